@@ -1,0 +1,1 @@
+"""Where scoring runs: here, on threads, or on Dask workers."""

@@ -1,0 +1,33 @@
+"""The one way that kernels are compiled.
+
+Kernels are serial and release the GIL: `parallel=True` aborts when called from two threads and
+its sums vary with the thread count. `fastmath` stays off, so that machines agree to the last bit.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+from gpclust.runtime.kernel_cache import KernelCache
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile `function` on its first call, and keep the machine code on disk."""
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = KernelCache(function)
+    return dispatcher
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call, and that allocates and returns no array.
+
+    It is inlined, and counts no references: that would cost two atomic operations an argument.
+    """
+    return numba.njit(
+        error_model="numpy",
+        forceinline=True,
+        no_cpython_wrapper=True,
+        no_cfunc_wrapper=True,
+        _nrt=False,
+    )(function)
