@@ -1,0 +1,41 @@
+"""The names of the generators and of the GPGC paper's datasets. Imports nothing heavy."""
+
+from typing import NamedTuple
+
+GENERATORS = ("gaussian", "ellipsoids", "subspace")
+
+
+class Shape(NamedTuple):
+    """What to ask of which generator."""
+
+    generator: str
+    n_features: int
+    n_clusters: int
+
+
+_ELLIPSOID_CLUSTER_COUNTS = {
+    10: (10, 20, 40, 100),
+    50: (10, 20, 40),
+    100: (10, 20, 40),
+    1000: (10, 20, 40, 100),
+}
+
+PAPER_DATASETS = {
+    **{f"10d{k}cGaussian": Shape("gaussian", 10, k) for k in (10, 20, 40)},
+    **{
+        f"{m}d{k}c": Shape("ellipsoids", m, k)
+        for m, counts in _ELLIPSOID_CLUSTER_COUNTS.items()
+        for k in counts
+    },
+}
+
+
+def _authors_file(shape: Shape) -> str:
+    size = f"{shape.n_features}d{shape.n_clusters}c"
+    if shape.generator == "gaussian":
+        return f"{size}.0.dat"
+    irregular = {10: f"{size}E.andrew", 1000: f"{size}.andrew"}
+    return irregular.get(shape.n_features, f"ellipsoid.{size}.1.dat")
+
+
+AUTHORS_FILES = {name: _authors_file(shape) for name, shape in PAPER_DATASETS.items()}
