@@ -1,0 +1,95 @@
+"""The paper's measures of cluster quality, for any labelling."""
+
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array, check_scalar
+
+from gpclust.geometry.neighbors import nearest_rows
+from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ensure_tables
+from gpclust.metrics.partition_scores import (
+    LANES,
+    MEASURES,
+    Tally,
+    TreeOrderedTables,
+    new_tally,
+    order_along_tree,
+    score_partitions,
+)
+from gpclust.runtime.errors import InputError
+from gpclust.runtime.jit import kernel
+
+
+class ClusterQuality(NamedTuple):
+    """The first three are means over clusters. Lower is better for sparsity, else higher."""
+
+    connectedness: float
+    sparsity: float
+    separation: float
+    fitness: float
+
+
+def cluster_quality(
+    X: ArrayLike,
+    labels: ArrayLike,
+    n_neighbors: int = CONNECTEDNESS_NEIGHBORS,
+    tables: NeighborTables | None = None,
+) -> ClusterQuality:
+    """Connectedness, sparsity, separation and fitness (equations 1 to 6) of a partition.
+
+    Parameters
+    ----------
+    X : array of shape (n_samples, n_features)
+        Measured as given. The paper's figures are on features scaled to [0, 1].
+    labels : array of shape (n_samples,)
+        Numbers or text. Each distinct value is a cluster.
+    n_neighbors : int
+        The neighbours that connectedness sums over: the paper's c.
+    tables : NeighborTables, optional
+        The tables of X, to save building them again.
+    """
+    data = check_array(X, dtype=np.float64, order="C")
+    check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
+    codes = _encode(np.asarray(labels), len(data))
+    tables = ensure_tables(data, n_neighbors, tables)
+    ordered = order_along_tree(tables, n_neighbors)
+    columns = np.repeat(codes[ordered.order, None], LANES, axis=1)
+    far_fellows = _far_fellows(data, codes, tables)[ordered.order]
+    scores = np.empty((1, len(MEASURES)))
+    _score(ordered, columns, far_fellows, new_tally(len(data)), scores)
+    return ClusterQuality(*(float(scores[0, MEASURES.index(m)]) for m in ClusterQuality._fields))
+
+
+def _encode(labels: np.ndarray, n_rows: int) -> np.ndarray:
+    if labels.shape != (n_rows,):
+        raise InputError(f"Expected a label for each of {n_rows} rows, got shape {labels.shape}.")
+    codes = pd.factorize(labels)[0]
+    if codes.min() < 0:
+        raise InputError(f"Row {codes.argmin()} has no label.")
+    return codes.astype(np.int32)
+
+
+def _far_fellows(X: np.ndarray, codes: np.ndarray, tables: NeighborTables) -> np.ndarray:
+    """The distance to the nearest row of the same cluster, where the table has none; else 0."""
+    sizes = np.bincount(codes)
+    stranded = (codes[tables.indices] != codes[:, None]).all(axis=1) & (sizes[codes] > 1)
+    members = np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes)[:-1])
+    distances = np.zeros(len(X))
+    for rows in (members[code] for code in np.unique(codes[stranded])):
+        queries = rows[stranded[rows]]
+        distances[queries] = nearest_rows(X[rows], X[queries], 2).distances[:, 1]
+    return distances
+
+
+@kernel
+def _score(
+    tables: TreeOrderedTables,
+    labels: np.ndarray,
+    far_fellows: np.ndarray,
+    tally: Tally,
+    scores: np.ndarray,
+) -> None:
+    score_partitions(tables, labels, far_fellows, tally, scores)

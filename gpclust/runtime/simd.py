@@ -1,0 +1,217 @@
+"""Fixed-length vectors for kernels.
+
+A loop left to the auto-vectoriser pays for alias checks and a scalar tail, which is most of the
+work when it is short. These are LLVM's portable vectors, so the same kernel becomes AVX-512, AVX2
+or NEON. They take `+ - * /`, `abs`, comparisons and `& |`, lane by lane, and a number beside a
+vector is converted to its type. Offsets count elements of a C-contiguous array and are unchecked.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+# A vector, in the annotations of a kernel.
+Lanes = Any
+
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any, length: int) -> None:
+        self.dtype, self.length = dtype, length
+        super().__init__(f"Vector({dtype}, {length})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.length))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
+
+
+def _widen(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    lane = context.cast(builder, value, kind, vector.dtype)
+    first = builder.insert_element(empty, lane, _INT32(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(_INT32, vector.length)(None))
+
+
+def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, offset: Any, length: Any) -> Any:
+    """The `length` elements from `offset` on; `length` is a constant."""
+    if not isinstance(length, types.IntegerLiteral) or array.layout != "C":
+        return None
+    vector = Vector(array.dtype, length.literal_value)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1])
+        pointer = builder.bitcast(address, context.get_value_type(vector).as_pointer())
+        return builder.load(pointer, align=1)
+
+    return vector(array, types.intp, length), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Write a vector from `offset` on. Integers are cut to the array's width."""
+    narrows = isinstance(array.dtype, types.Integer) and isinstance(vector.dtype, types.Integer)
+    if array.layout != "C" or not (narrows or array.dtype == vector.dtype):
+        return None
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        stored = context.get_value_type(Vector(array.dtype, vector.length))
+        value = builder.trunc(values[2], stored)
+        address = _address(context, builder, array, values[0], values[1])
+        builder.store(value, builder.bitcast(address, stored.as_pointer()), align=1)
+
+    return types.void(array, types.intp, vector), generate
+
+
+@intrinsic
+def gather(_: Any, array: Any, start: Any, offsets: Any) -> Any:
+    """The elements at `start` plus each of a vector of signed offsets."""
+    if array.layout != "C":
+        return None
+    vector = Vector(array.dtype, offsets.length)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        base = _address(context, builder, array, values[0], values[1])
+        result = ir.Constant(context.get_value_type(vector), ir.Undefined)
+        for lane in map(_INT32, range(offsets.length)):
+            element = builder.load(builder.gep(base, [builder.extract_element(values[2], lane)]))
+            result = builder.insert_element(result, element, lane)
+        return result
+
+    return vector(array, types.intp, offsets), generate
+
+
+@intrinsic(prefer_literal=True)
+def splat(_: Any, number: Any, length: Any) -> Any:
+    """`length` copies of a number; `length` is a constant."""
+    if not isinstance(length, types.IntegerLiteral):
+        return None
+    vector = Vector(types.unliteral(number), length.literal_value)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return _widen(context, builder, values[0], vector.dtype, vector)
+
+    return vector(vector.dtype, length), generate
+
+
+def _lanewise(emit: Callable[..., Any], kinds: tuple[Any, ...], to_mask: bool = False) -> Any:
+    """The signature and code of an operation whose last vector argument sets the type."""
+    vector = [kind for kind in kinds if isinstance(kind, Vector)][-1]
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pairs = zip(values, kinds, strict=True)
+        return emit(builder, vector, *(_widen(context, builder, *pair, vector) for pair in pairs))
+
+    return (Vector(types.boolean, vector.length) if to_mask else vector)(*kinds), generate
+
+
+@intrinsic
+def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
+    """`if_true` in the lanes that `mask` sets, else `if_false`. One of them may be a number."""
+    return _lanewise(lambda builder, _, *values: builder.select(*values), (mask, if_true, if_false))
+
+
+@intrinsic
+def lane_bits(_: Any, mask: Any) -> Any:
+    """A mask of up to 64 lanes as a uint64, lane 0 in the lowest bit."""
+
+    def generate(_context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.length)), ir.IntType(64))
+
+    return types.uint64(mask), generate
+
+
+@intrinsic
+def pop_lane(_: Any, bits: Any) -> Any:
+    """The lowest set lane of non-zero `lane_bits`, and the bits that remain."""
+    result = types.Tuple((types.int64, types.uint64))
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        rest = builder.and_(values[0], builder.sub(values[0], values[0].type(1)))
+        lowest = builder.cttz(values[0], ir.IntType(1)(1))
+        return context.make_tuple(builder, result, (lowest, rest))
+
+    return result(types.uint64), generate
+
+
+def _define_operator(function: Any, emit: Callable[..., Any], to_mask: bool = False) -> None:
+    @intrinsic
+    def apply(_: Any, left: Any, right: Any) -> Any:
+        return _lanewise(emit, (left, right), to_mask)
+
+    @overload(function, jit_options={"forceinline": True})
+    def implement(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+        if isinstance(left, Vector) or isinstance(right, Vector):
+            return lambda left, right: apply(left, right)
+        return None
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+        prefix = "f" if isinstance(vector.dtype, types.Float) else ""
+        return getattr(builder, prefix + name)(left, right)
+
+    return emit
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    def emit(builder: Any, vector: Vector, left: Any, right: Any) -> Any:
+        if not isinstance(vector.dtype, types.Float):
+            return builder.icmp_signed(symbol, left, right)
+        # As in NumPy, NaN differs from everything and passes no other comparison.
+        compare = builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered
+        return compare(symbol, left, right)
+
+    return emit
+
+
+for _function, _name in (
+    (operator.add, "add"),
+    (operator.sub, "sub"),
+    (operator.mul, "mul"),
+    (operator.truediv, "div"),
+    (operator.and_, "and_"),
+    (operator.or_, "or_"),
+):
+    _define_operator(_function, _arithmetic(_name))
+
+for _function, _name in (
+    (operator.lt, "<"),
+    (operator.le, "<="),
+    (operator.gt, ">"),
+    (operator.ge, ">="),
+    (operator.eq, "=="),
+    (operator.ne, "!="),
+):
+    _define_operator(_function, _comparison(_name), to_mask=True)
+
+
+@intrinsic
+def _magnitude(_: Any, vector: Any) -> Any:
+    name = f"llvm.fabs.v{vector.length}f{vector.dtype.bitwidth}"
+    return _lanewise(lambda builder, _, value: _call(builder, name, value.type, value), (vector,))
+
+
+@overload(abs, jit_options={"forceinline": True})
+def _abs(vector):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+    return (lambda vector: _magnitude(vector)) if isinstance(vector, Vector) else None
