@@ -1,0 +1,56 @@
+"""What the baselines share: checking and scaling the input, and numbering the clusters."""
+
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import validate_data
+
+from gpclust.geometry.scaling import require_measurable, scale_features
+from gpclust.runtime.errors import InputError
+
+
+def at_least(minimum: int) -> Interval:
+    """The constraint on a parameter that counts something."""
+    return Interval(Integral, minimum, None, closed="left")
+
+
+def extent(X: np.ndarray) -> float:
+    """The power of two just above the widest feature's range. Dividing by it rounds nothing."""
+    return float(np.ldexp(1.0, np.frexp(np.ptp(X, axis=0).max())[1]))
+
+
+class Baseline(ClusterMixin, BaseEstimator):
+    """A clusterer that sets `labels_` and `n_clusters_`. Noise has the label -1."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {"scale": ["boolean"]}
+    scale: bool
+
+    def _prepare(self, X: ArrayLike) -> np.ndarray:
+        """Check the parameters and X; return the rows to cluster."""
+        self._validate_params()
+        data = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=2)
+        data = scale_features(data) if self.scale else data
+        require_measurable(data)
+        return data
+
+    def _require_rows(self, X: np.ndarray, parameter: str) -> None:
+        """Refuse data with fewer rows than the value of a parameter."""
+        needed = getattr(self, parameter)
+        if len(X) < needed:
+            raise InputError(
+                f"{type(self).__name__} with {parameter}={needed} needs at least {needed} rows, "
+                f"but the data has {len(X)}. Lower {parameter}."
+            )
+
+    def _set_labels(self, labels: np.ndarray) -> np.ndarray:
+        """Number the clusters from 0 in order of first row; return the old number of each."""
+        clustered = labels >= 0
+        self.labels_ = np.full(len(labels), -1, np.intp)
+        self.labels_[clustered], old_numbers = pd.factorize(labels[clustered])
+        self.n_clusters_ = len(old_numbers)
+        return old_numbers

@@ -1,0 +1,85 @@
+"""scikit-learn's k-means with the papers' settings."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn import cluster
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import StrOptions
+from threadpoolctl import threadpool_limits
+
+from gpclust.baselines.base import Baseline, at_least
+
+
+class KMeans(Baseline):
+    """One run of Lloyd's algorithm from one start, with the same result on any thread count.
+
+    Parameters
+    ----------
+    n_clusters : int
+    init : {"k-means++", "random"}
+        Arthur and Vassilvitskii's seeding as published, with one draw for each centre, or distinct
+        random rows. scikit-learn's own default keeps the best of several draws.
+    max_iter : int
+        The most rounds. A run ends sooner once no row changes cluster.
+    scale : bool
+        Whether to scale each feature to [0, 1] first, as the papers do.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+    n_clusters_ : int
+        Below `n_clusters` only if there are fewer distinct rows.
+    objective_value_ : float
+        The summed squared distance to the centres.
+    n_iter_ : int
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Baseline._parameter_constraints,
+        "n_clusters": [at_least(1)],
+        "init": [StrOptions({"k-means++", "random"})],
+        "max_iter": [at_least(1)],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: str = "k-means++",
+        max_iter: int = 100,
+        scale: bool = True,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.max_iter = max_iter
+        self.scale = scale
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Cluster the rows of X. `y` is ignored."""
+        data = self._prepare(X)
+        self._require_rows(data, "n_clusters")
+        model = cluster.KMeans(
+            self.n_clusters,
+            init="random" if self.init == "random" else _plain_seeding,
+            n_init=1,
+            max_iter=self.max_iter,
+            tol=0,
+            random_state=check_random_state(self.random_state),
+        )
+        # Threads add their shares of each centre in whatever order they finish.
+        with threadpool_limits(1):
+            model.fit(data)
+        self._set_labels(model.labels_)
+        self.objective_value_ = float(model.inertia_)
+        self.n_iter_ = model.n_iter_
+        return self
+
+
+def _plain_seeding(X: np.ndarray, k: int, random_state: np.random.RandomState) -> np.ndarray:
+    return cluster.kmeans_plusplus(X, k, random_state=random_state, n_local_trials=1)[0]

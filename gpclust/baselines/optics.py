@@ -1,0 +1,109 @@
+"""scikit-learn's OPTICS, with the paper's choice of xi."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist, squareform
+from sklearn import cluster, config_context
+from sklearn.utils._param_validation import Interval
+
+from gpclust.baselines.base import Baseline, at_least, extent
+from gpclust.metrics.noise import agreement, require_labels
+from gpclust.runtime.errors import InputError
+
+PAPER_XI = (0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5)
+_USUAL_XI = 0.05
+# A table of all distances is many times faster. Up to here it takes at most 1.2 GB to build.
+_MOST_ROWS_TABULATED = 10_000
+_WORKING_MEGABYTES = 64
+
+
+class OPTICS(Baseline):
+    """OPTICS (Ankerst et al. 1999), **tuned on the labels** if `fit` is given them.
+
+    The rows are ordered once, clusters are extracted for each xi, and the best by ARI are kept.
+
+    Parameters
+    ----------
+    min_samples : int
+        The neighbours, itself included, that set a row's density; also the smallest cluster.
+    xi : float or sequence of float
+        How steep the edge of a cluster must be, between 0 and 1. Without labels, the value
+        nearest to scikit-learn's default of 0.05 is used.
+    scale : bool
+        Whether to scale each feature to [0, 1] first, as the paper does.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        Noise is -1.
+    n_clusters_ : int
+    xi_ : float
+        The value that was kept; of equally good ones, the first.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **Baseline._parameter_constraints,
+        "min_samples": [at_least(2)],
+        "xi": [Interval(Real, 0, 1, closed="neither"), "array-like"],
+    }
+
+    def __init__(
+        self, min_samples: int = 10, *, xi: float | Sequence[float] = PAPER_XI, scale: bool = True
+    ) -> None:
+        self.min_samples = min_samples
+        self.xi = xi
+        self.scale = scale
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X. `y` holds the true labels, with -1 for noise."""
+        data = self._prepare(X)
+        self._require_rows(data, "min_samples")
+        candidates = self._candidates()
+        if y is None:
+            self.xi_ = min(candidates, key=lambda xi: abs(xi - _USUAL_XI))
+            labellings = _extract(data, self.min_samples, [self.xi_])
+        else:
+            truth = np.asarray(y)
+            require_labels(truth, len(data))
+            labellings = _extract(data, self.min_samples, candidates)
+            self.xi_ = max(candidates, key=lambda xi: agreement(data, labellings[xi], truth).ari)
+        self._set_labels(labellings[self.xi_])
+        return self
+
+    def fit_predict(self, X: ArrayLike, y: ArrayLike | None = None) -> np.ndarray:
+        """The `labels_` of `fit(X, y)`."""
+        return self.fit(X, y).labels_
+
+    def _candidates(self) -> list[float]:
+        values = np.atleast_1d(np.asarray(self.xi, dtype=object))
+        if not len(values) or not all(isinstance(xi, Real) and 0 < xi < 1 for xi in values):
+            raise InputError(f"xi must be one or more numbers between 0 and 1, not {self.xi!r}.")
+        return [float(xi) for xi in values]
+
+
+def _extract(X: np.ndarray, min_samples: int, candidates: list[float]) -> dict[float, np.ndarray]:
+    """The labels for each xi, from one ordering."""
+    X = X / extent(X)  # scikit-learn rounds distances to 15 decimal places.
+    model = cluster.OPTICS(min_samples=min_samples)
+    if len(X) <= _MOST_ROWS_TABULATED:
+        X, model.metric = squareform(pdist(X)), "precomputed"
+    # Duplicate rows have a reachability of 0, and the extraction divides by it.
+    with (
+        config_context(assume_finite=True, working_memory=_WORKING_MEGABYTES),
+        np.errstate(divide="ignore"),
+    ):
+        model.fit(X)
+        return {
+            xi: cluster.cluster_optics_xi(
+                reachability=model.reachability_,
+                predecessor=model.predecessor_,
+                ordering=model.ordering_,
+                min_samples=min_samples,
+                xi=xi,
+            )[0]
+            for xi in candidates
+        }
