@@ -1,3 +1,23 @@
 """Clustering with genetic programming."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gpclust.methods.gpgc import GPGC
+
 __version__ = "0.1.0"
+__all__ = ["GPGC"]
+
+# Imported on first use, so that the command line and the workflow start quickly.
+_HOMES = {"GPGC": "gpclust.methods.gpgc"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'gpclust' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

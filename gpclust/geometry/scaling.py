@@ -8,10 +8,11 @@ from gpclust.runtime.errors import InputError
 
 # Beyond this, squared distances overflow float64.
 LARGEST_VALUE = 1e150
+_ROUNDING = 4 * np.finfo(np.float64).eps
 
 
 class Scaling(NamedTuple):
-    """A scaled value is (value - minimum) / span. A constant column has a span of 1."""
+    """A scaled value is (value - minimum) / span. A constant column scales to 0."""
 
     minimum: np.ndarray
     span: np.ndarray
@@ -23,7 +24,7 @@ class Scaling(NamedTuple):
         if not np.isfinite(span).all():
             column = np.flatnonzero(~np.isfinite(span))[0]
             raise InputError(f"Column {column} has no finite range, so it cannot be scaled.")
-        return cls(X.min(axis=0), np.where(span > 0, span, 1.0))
+        return cls(X.min(axis=0), np.where(is_varying(X), span, np.maximum(np.abs(X[0]), 1.0)))
 
     @classmethod
     def identity(cls, n_features: int) -> Self:
@@ -33,6 +34,12 @@ class Scaling(NamedTuple):
         scaled = np.subtract(X, self.minimum, dtype=np.float64, order="C")
         scaled /= self.span
         return scaled
+
+
+def is_varying(X: np.ndarray) -> np.ndarray:
+    """Whether each column differs by more than rounding, which scaling would blow up to [0, 1]."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    return high - low > _ROUNDING * np.maximum(high, -low)
 
 
 def scale_features(X: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import depth_first_order
 
 from gpclust.geometry.tables import NeighborTables
-from gpclust.runtime.jit import helper
+from gpclust.runtime.jit import helper, kernel
 from gpclust.runtime.simd import Lanes, lane_bits, load, pop_lane, splat, store, where
 
 LANES = 16
@@ -49,7 +49,8 @@ class Tally(NamedTuple):
     run: np.ndarray  # (3, LANES): the kept closeness, size and sparsity of the current run
 
 
-def order_along_tree(tables: NeighborTables, n_neighbors: int) -> TreeOrderedTables:
+def order_along_tree(tables: NeighborTables, n_neighbors: int, width: int) -> TreeOrderedTables:
+    """The first `width` neighbours, of which connectedness counts `n_neighbors`."""
     n_rows = len(tables.indices)
     first, second = tables.tree_edges.T
     tree = coo_array((np.ones(n_rows - 1), (first, second)), shape=(n_rows, n_rows))
@@ -58,9 +59,9 @@ def order_along_tree(tables: NeighborTables, n_neighbors: int) -> TreeOrderedTab
     earlier, later = np.sort(position[tables.tree_edges], axis=1).T
     parents, parent_distances = np.zeros(n_rows, np.int32), np.zeros(n_rows)
     parents[later], parent_distances[later] = earlier, tables.tree_lengths
-    distances = tables.distances[order]
+    distances = tables.distances[order, :width]
     closeness = 1 / np.maximum(distances[:, :n_neighbors], 1 / _LARGEST_CLOSENESS)
-    indices = position[tables.indices[order]]
+    indices = position[tables.indices[order, :width]]
     return TreeOrderedTables(order, indices, distances, closeness, parents, parent_distances)
 
 
@@ -73,7 +74,17 @@ def new_tally(n_rows: int) -> Tally:
     )
 
 
-@helper
+def score_partition(
+    tables: TreeOrderedTables, labels: np.ndarray, far_fellows: np.ndarray
+) -> dict[str, float]:
+    """The MEASURES of one partition. `labels` and `far_fellows` are in the data's row order."""
+    columns = np.repeat(labels[tables.order, None].astype(np.int32), LANES, axis=1)
+    scores = np.empty((1, len(MEASURES)))
+    score_partitions(tables, columns, far_fellows[tables.order], new_tally(len(labels)), scores)
+    return dict(zip(MEASURES, scores[0].tolist(), strict=True))
+
+
+@kernel
 def score_partitions(
     tables: TreeOrderedTables,
     labels: np.ndarray,

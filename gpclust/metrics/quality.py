@@ -10,17 +10,8 @@ from sklearn.utils import check_array, check_scalar
 
 from gpclust.geometry.neighbors import nearest_rows
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ensure_tables
-from gpclust.metrics.partition_scores import (
-    LANES,
-    MEASURES,
-    Tally,
-    TreeOrderedTables,
-    new_tally,
-    order_along_tree,
-    score_partitions,
-)
+from gpclust.metrics.partition_scores import order_along_tree, score_partition
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.jit import kernel
 
 
 class ClusterQuality(NamedTuple):
@@ -55,12 +46,9 @@ def cluster_quality(
     check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
     codes = _encode(np.asarray(labels), len(data))
     tables = ensure_tables(data, n_neighbors, tables)
-    ordered = order_along_tree(tables, n_neighbors)
-    columns = np.repeat(codes[ordered.order, None], LANES, axis=1)
-    far_fellows = _far_fellows(data, codes, tables)[ordered.order]
-    scores = np.empty((1, len(MEASURES)))
-    _score(ordered, columns, far_fellows, new_tally(len(data)), scores)
-    return ClusterQuality(*(float(scores[0, MEASURES.index(m)]) for m in ClusterQuality._fields))
+    ordered = order_along_tree(tables, n_neighbors, tables.indices.shape[1])
+    measures = score_partition(ordered, codes, _far_fellows(data, codes, tables))
+    return ClusterQuality(*(measures[name] for name in ClusterQuality._fields))
 
 
 def _encode(labels: np.ndarray, n_rows: int) -> np.ndarray:
@@ -82,14 +70,3 @@ def _far_fellows(X: np.ndarray, codes: np.ndarray, tables: NeighborTables) -> np
         queries = rows[stranded[rows]]
         distances[queries] = nearest_rows(X[rows], X[queries], 2).distances[:, 1]
     return distances
-
-
-@kernel
-def _score(
-    tables: TreeOrderedTables,
-    labels: np.ndarray,
-    far_fellows: np.ndarray,
-    tally: Tally,
-    scores: np.ndarray,
-) -> None:
-    score_partitions(tables, labels, far_fellows, tally, scores)

@@ -6,19 +6,32 @@ or NEON. They take `+ - * /`, `abs`, comparisons and `& |`, lane by lane, and a 
 vector is converted to its type. Offsets count elements of a C-contiguous array and are unchecked.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 # A vector, in the annotations of a kernel.
 Lanes = Any
+# Numba's annotations count an intrinsic's first parameter, which callers do not pass.
+intrinsic: Any = extending.intrinsic
 
 _INT32 = ir.IntType(32)
+_CACHE_LINE = 64
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Like `np.empty`, but starting on a cache line: a vector across two is twice the work."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(n_bytes + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + n_bytes].view(dtype).reshape(shape)
 
 
 class Vector(types.Type):

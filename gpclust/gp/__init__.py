@@ -1,0 +1,1 @@
+"""Programs, breeding, the generation loop, the interpreter and formula text. No clustering."""

@@ -1,0 +1,144 @@
+"""The first population, and each next one: elitism, tournaments, crossover and mutation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpclust.gp.nodes import NODE, STACK, Nursery, with_nursery
+from gpclust.gp.population import Population
+from gpclust.gp.primitives import Grammar
+from gpclust.gp.trees import Grower, graft, new_grower, pick_point, random_tree
+from gpclust.runtime.jit import helper, kernel
+from gpclust.runtime.randomness import below, uniform
+
+CROSSOVERS = ("random-index", "same-index", "all-index")
+_RANDOM_INDEX, _SAME_INDEX, _ALL_INDEX = range(3)
+
+
+class Breeding(NamedTuple):
+    population_size: int
+    tournament_size: int
+    n_elites: int
+    mutation_rate: float
+    crossover: str
+
+
+def expected_nodes(grammar: Grammar, population_size: int) -> int:
+    """A generous estimate of the nodes in a first population, which is the most varied."""
+    sizes = [2 * 2.12**depth for depth in range(1, grammar.max_depth)]
+    return int(population_size * grammar.n_trees * sum(sizes) / len(sizes))
+
+
+def first_population(grammar: Grammar, size: int, stream: np.ndarray) -> Population:
+    """Ramped half-and-half."""
+
+    def build(nursery: Nursery) -> np.ndarray:
+        roots = np.empty((size, grammar.n_trees), np.int32)
+        _plant(nursery, new_grower(grammar, stream), roots.ravel())
+        return roots
+
+    return Population(*with_nursery(np.empty(0, NODE), expected_nodes(grammar, size), build))
+
+
+def next_population(
+    parents: Population,
+    fitness: np.ndarray,
+    grammar: Grammar,
+    breeding: Breeding,
+    stream: np.ndarray,
+) -> Population:
+    """The elites, best first, then children. Higher `fitness` is better, and none is NaN."""
+    fitness = np.array(fitness, np.float64)
+    elites = np.argsort(-fitness, kind="stable")[: breeding.n_elites]
+    crossover = CROSSOVERS.index(breeding.crossover) if grammar.n_trees > 1 else _SAME_INDEX
+    rules = (int(breeding.tournament_size), float(breeding.mutation_rate), crossover)
+
+    def build(nursery: Nursery) -> np.ndarray:
+        # Children come in pairs, so there is a row to spare.
+        roots = np.empty((len(parents) + 1, grammar.n_trees), np.int32)
+        roots[: len(elites)] = parents.roots[elites]
+        grower, paths = new_grower(grammar, stream), np.empty((2, STACK, 2), np.int32)
+        _breed(nursery, grower, paths, parents.roots, fitness, *rules, roots[len(elites) :])
+        return roots[:-1]
+
+    room = parents.roots.size * grammar.max_depth // 2 + STACK
+    return Population(*with_nursery(parents.nodes, room, build))
+
+
+@kernel
+def _plant(nursery: Nursery, grower: Grower, roots: np.ndarray) -> None:
+    for tree in range(len(roots)):
+        roots[tree] = random_tree(nursery, grower, below(grower.stream, 2) == 0)
+
+
+@kernel
+def _breed(
+    nursery: Nursery,
+    grower: Grower,
+    paths: np.ndarray,
+    parents: np.ndarray,
+    fitness: np.ndarray,
+    tournament_size: int,
+    mutation_rate: float,
+    crossover: int,
+    children: np.ndarray,
+) -> None:
+    """Fill `children` (individuals, trees) with roots, two individuals at a time."""
+    stream, n_trees = grower.stream, parents.shape[1]
+    for first in range(0, len(children) - 1, 2):
+        mutates = uniform(stream) < mutation_rate
+        for child in range(first, first + 2):
+            parent = _tournament(fitness, tournament_size, stream)
+            for tree in range(n_trees):
+                children[child, tree] = parents[parent, tree]
+            if mutates:
+                _mutate(nursery, grower, paths[0], children[child])
+        if mutates:
+            continue
+        for turn in range(n_trees if crossover == _ALL_INDEX else 1):
+            ours = turn if crossover == _ALL_INDEX else below(stream, n_trees)
+            theirs = below(stream, n_trees) if crossover == _RANDOM_INDEX else ours
+            pair = children[first, ours], children[first + 1, theirs]
+            crossed = _cross(nursery, grower, paths, pair, crossover == _ALL_INDEX)
+            children[first, ours], children[first + 1, theirs] = crossed
+
+
+@helper
+def _tournament(fitness: np.ndarray, size: int, stream: np.ndarray) -> int:
+    winner = below(stream, len(fitness))
+    for _ in range(size - 1):
+        rival = below(stream, len(fitness))
+        winner = rival if fitness[rival] > fitness[winner] else winner
+    return winner
+
+
+@helper
+def _mutate(nursery: Nursery, grower: Grower, path: np.ndarray, roots: np.ndarray) -> None:
+    """Replace a subtree of one tree with a grown one, unless that would be too deep."""
+    tree = below(grower.stream, len(roots))
+    level = pick_point(nursery.nodes, roots[tree], grower.stream, path)
+    subtree = random_tree(nursery, grower, False)
+    if level + nursery.nodes[subtree].depth <= grower.max_depth:
+        roots[tree] = graft(nursery, grower, path, level, subtree)
+
+
+@helper
+def _cross(
+    nursery: Nursery,
+    grower: Grower,
+    paths: np.ndarray,
+    roots: tuple[int, int],
+    both_or_neither: bool,
+) -> tuple[int, int]:
+    """Swap a subtree of each tree. One that would be too deep stays as it was."""
+    our_level = pick_point(nursery.nodes, roots[0], grower.stream, paths[0])
+    their_level = pick_point(nursery.nodes, roots[1], grower.stream, paths[1])
+    ours, theirs = paths[0, our_level, 0], paths[1, their_level, 0]
+    first_fits = our_level + nursery.nodes[theirs].depth <= grower.max_depth
+    second_fits = their_level + nursery.nodes[ours].depth <= grower.max_depth
+    if both_or_neither:
+        first_fits = second_fits = first_fits and second_fits
+    return (
+        graft(nursery, grower, paths[0], our_level, theirs if first_fits else ours),
+        graft(nursery, grower, paths[1], their_level, ours if second_fits else theirs),
+    )

@@ -1,0 +1,133 @@
+"""A flat array of nodes in which every distinct subtree is stored once.
+
+Selection fills a population with copies: under a tenth of its nodes are distinct. Sharing them
+makes crossover a rewrite of one path, and lets the interpreter compute each subtree once.
+A node comes after its arguments, and its `key` hashes the whole subtree.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpclust.gp.primitives import IFPOS, TERMINAL
+from gpclust.runtime.jit import helper, kernel
+from gpclust.runtime.randomness import mix
+
+NODE = np.dtype(
+    [
+        ("key", "u8"),
+        ("value", "f8"),  # A constant, or the index of a terminal.
+        ("arguments", "i4", (3,)),
+        ("size", "i4"),  # Size, n_calls and depth are of the subtree, written out in full.
+        ("n_calls", "i4"),
+        ("depth", "i2"),
+        ("code", "i2"),
+    ]
+)
+STACK = 64
+
+
+class Nursery(NamedTuple):
+    """Nodes with room for more."""
+
+    nodes: np.ndarray
+    table: np.ndarray  # An open-addressed hash table of node numbers, -1 where empty.
+    count: np.ndarray  # (1,): the nodes in use. It reaches len(nodes) only if room ran out.
+
+
+def with_nursery(
+    nodes: np.ndarray, room: int, build: Callable[[Nursery], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes and roots that `build` makes from `nodes`. It is called again if room runs out."""
+    while True:
+        capacity = len(nodes) + room
+        nursery = Nursery(
+            np.empty(capacity, NODE),
+            np.full(2 << capacity.bit_length(), -1, np.int32),
+            np.array([len(nodes)]),
+        )
+        _adopt(nursery, nodes)
+        roots = build(nursery)
+        if nursery.count[0] < capacity:
+            return compact(nursery.nodes[: nursery.count[0]], roots)
+        room *= 2
+
+
+@helper
+def arity(code: int) -> int:
+    return 0 if code >= TERMINAL else 3 if code == IFPOS else 2
+
+
+@helper
+def _slot(nursery: Nursery, key: np.uint64) -> int:
+    mask = len(nursery.table) - 1
+    slot = np.int64(key) & mask
+    while nursery.table[slot] >= 0 and nursery.nodes[nursery.table[slot]].key != key:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@kernel
+def _adopt(nursery: Nursery, nodes: np.ndarray) -> None:
+    for number in range(len(nodes)):
+        nursery.nodes[number] = nodes[number]
+        nursery.table[_slot(nursery, nodes[number].key)] = number
+
+
+@helper
+def intern(nursery: Nursery, code: int, value: float, arguments: np.ndarray) -> int:
+    """The number of this node, which is added if it is new. Without room, node 0 stands in."""
+    key = mix(np.uint64(code) << np.uint64(56), np.float64(value).view(np.uint64))
+    for place in range(arity(code)):
+        key = mix(key, nursery.nodes[arguments[place]].key)
+    slot = _slot(nursery, key)
+    if nursery.table[slot] >= 0 or nursery.count[0] == len(nursery.nodes):
+        return max(nursery.table[slot], 0)
+    number = nursery.table[slot] = nursery.count[0]
+    nursery.count[0] += 1
+    node = nursery.nodes[number]
+    node.key, node.value, node.code = key, value, code
+    node.size, node.n_calls, node.depth = 1, code < TERMINAL, 1
+    for place in range(3):
+        node.arguments[place] = arguments[place] if place < arity(code) else 0
+    for place in range(arity(code)):
+        argument = nursery.nodes[arguments[place]]
+        node.size += argument.size
+        node.n_calls += argument.n_calls
+        node.depth = max(node.depth, argument.depth + 1)
+    return number
+
+
+def compact(nodes: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Just the nodes under `roots`, in the order in which those first need them, and new roots."""
+    kept, new_roots = np.empty(len(nodes), NODE), np.array(roots, np.int32, order="C")
+    numbers, stack = np.full(len(nodes), -1, np.int32), np.empty(STACK, np.int32)
+    return kept[: _copy_reachable(nodes, new_roots.ravel(), kept, numbers, stack)], new_roots
+
+
+@kernel
+def _copy_reachable(
+    nodes: np.ndarray, roots: np.ndarray, kept: np.ndarray, numbers: np.ndarray, stack: np.ndarray
+) -> int:
+    """Copy depth first into `kept`, renumber `roots` in place, and return the count."""
+    count = 0
+    for tree in range(len(roots)):
+        stack[0], top = roots[tree], 0
+        while numbers[roots[tree]] < 0:
+            node, waiting = nodes[stack[top]], top
+            for place in range(arity(node.code)):
+                if numbers[node.arguments[place]] < 0:
+                    top += 1
+                    stack[top] = node.arguments[place]
+            if top > waiting:
+                continue
+            if numbers[stack[top]] < 0:
+                kept[count] = node
+                for place in range(arity(node.code)):
+                    kept[count].arguments[place] = numbers[node.arguments[place]]
+                numbers[stack[top]] = count
+                count += 1
+            top -= 1
+        roots[tree] = numbers[roots[tree]]
+    return count

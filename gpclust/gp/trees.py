@@ -1,0 +1,99 @@
+"""Kernels that grow a random tree, pick a point in one, and graft another there."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpclust.gp.nodes import STACK, Nursery, arity, intern
+from gpclust.gp.primitives import CONSTANT, FUNCTIONS, TERMINAL, Grammar
+from gpclust.runtime.jit import helper
+from gpclust.runtime.randomness import below, uniform
+
+_SMALLEST_DEPTH = 2
+_CALL_SHARE = 0.9  # Of crossover and mutation points; Koza's usual value.
+
+
+class Grower(NamedTuple):
+    """A grammar in the form that kernels take, a random stream, and scratch space."""
+
+    codes: np.ndarray
+    n_terminals: int
+    max_depth: int
+    stream: np.ndarray
+    open_calls: np.ndarray  # (STACK, 5): three arguments, how many are known, and the code.
+
+
+def new_grower(grammar: Grammar, stream: np.ndarray) -> Grower:
+    codes = np.array([FUNCTIONS[name].code for name in grammar.functions])
+    scratch = np.empty((STACK, 5), np.int32)
+    return Grower(codes, len(grammar.terminals), int(grammar.max_depth), stream.copy(), scratch)
+
+
+@helper
+def random_tree(nursery: Nursery, grower: Grower, full: bool) -> int:
+    """A tree of a random depth from 2 up: with all leaves that deep if `full`, else at most."""
+    stream, calls, n_functions = grower.stream, grower.open_calls, len(grower.codes)
+    depth = _SMALLEST_DEPTH + below(stream, grower.max_depth - _SMALLEST_DEPTH + 1)
+    level = 0
+    while True:
+        # Terminals count as one kind of node, and constants as another.
+        kind = below(stream, n_functions if full else n_functions + 2)
+        if kind < n_functions and level < depth - 1:
+            calls[level, 3], calls[level, 4] = 0, grower.codes[kind]
+            level += 1
+            continue
+        is_terminal = grower.n_terminals > 0 and below(stream, 2) == 0
+        code = TERMINAL if is_terminal else CONSTANT
+        value = below(stream, grower.n_terminals) if is_terminal else uniform(stream)
+        while True:
+            node = intern(nursery, code, value, calls[level])
+            if level == 0:
+                return node
+            call = calls[level - 1]
+            call[call[3]] = node
+            call[3] += 1
+            if call[3] < arity(call[4]):
+                break
+            code, value = call[4], 0.0
+            level -= 1
+
+
+@helper
+def pick_point(nodes: np.ndarray, root: int, stream: np.ndarray, path: np.ndarray) -> int:
+    """Choose a node, and return how many levels it lies below `root`.
+
+    `path[level]` becomes the node passed at each level, and the argument taken from it.
+    """
+    tree = nodes[root]
+    wants_call = tree.n_calls > 0 and uniform(stream) < _CALL_SHARE
+    skip = below(stream, tree.n_calls if wants_call else tree.size - tree.n_calls)
+    level = 0
+    path[0, 0] = root
+    while True:
+        node = nodes[path[level, 0]]
+        if node.code >= TERMINAL or (wants_call and skip == 0):
+            return level
+        skip -= wants_call
+        for place in range(arity(node.code)):
+            argument = nodes[node.arguments[place]]
+            choices = argument.n_calls if wants_call else argument.size - argument.n_calls
+            path[level, 1], path[level + 1, 0] = place, node.arguments[place]
+            if skip < choices:
+                break
+            skip -= choices
+        level += 1
+
+
+@helper
+def graft(nursery: Nursery, grower: Grower, path: np.ndarray, level: int, subtree: int) -> int:
+    """The root of the tree that has `subtree` at the end of `path`."""
+    if subtree == path[level, 0]:
+        return path[0, 0]
+    arguments = grower.open_calls[0]
+    for above in range(level - 1, -1, -1):
+        parent = nursery.nodes[path[above, 0]]
+        for place in range(3):
+            arguments[place] = parent.arguments[place]
+        arguments[path[above, 1]] = subtree
+        subtree = intern(nursery, parent.code, 0.0, arguments)
+    return subtree

@@ -1,0 +1,1 @@
+"""The GP estimators. Each hands gp/ a problem: tables and a pure scoring function."""

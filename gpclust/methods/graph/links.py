@@ -1,0 +1,63 @@
+"""The clustering process in float64, straight from formulas. This is what a model means."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from gpclust.gp.formula import Formula, evaluate, terminals_in
+
+_FEATURE = re.compile(r"I([01])F(0|[1-9]\d*)")
+_PAIRS_AT_A_TIME = 1 << 15
+
+
+def terminal_names(columns: Sequence[int]) -> tuple[str, ...]:
+    """For each column, its name in a row and in that row's candidate."""
+    return tuple(f"I{side}F{column}" for column in columns for side in (0, 1))
+
+
+def side_and_column(terminal: str) -> tuple[int, int] | None:
+    """What a terminal such as I1F3 reads, or None if it is not a feature."""
+    match = _FEATURE.fullmatch(terminal)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def columns_read(formulas: Sequence[Formula]) -> np.ndarray:
+    features = filter(None, map(side_and_column, terminals_in(*formulas)))
+    return np.array(sorted({column for _, column in features}), dtype=np.intp)
+
+
+def summed(formulas: Sequence[Formula], read: Callable[[str], np.ndarray]) -> np.ndarray:
+    """The formulas' sum, from first to last. The order matters: rounding can decide a link."""
+    with np.errstate(all="ignore"):
+        return sum((evaluate(formula, read) for formula in formulas), np.zeros(()))
+
+
+def similarities(
+    formulas: Sequence[Formula], first: np.ndarray, second: np.ndarray, candidates: np.ndarray
+) -> np.ndarray:
+    """The similarity of each `first[i]` to each `second[candidates[i, j]]`."""
+    features = {name: side_and_column(name) or (0, 0) for name in terminals_in(*formulas)}
+    result = np.empty(candidates.shape)
+    step = max(_PAIRS_AT_A_TIME // candidates.shape[1], 1)
+    for start in range(0, len(first), step):
+        rows = slice(start, start + step)
+        values = {
+            name: second[candidates[rows], column] if side else first[rows, column, None]
+            for name, (side, column) in features.items()
+        }
+        result[rows] = summed(formulas, values.__getitem__)
+    return result
+
+
+def best_ranks(similarity: np.ndarray) -> np.ndarray:
+    """Each row's most similar candidate. A tie goes to the nearer one, and NaN loses."""
+    return np.where(np.isnan(similarity), -np.inf, similarity).argmax(axis=1)
+
+
+def choose_links(
+    formulas: Sequence[Formula], first: np.ndarray, second: np.ndarray, candidates: np.ndarray
+) -> np.ndarray:
+    """The row of `second` that each row of `first` links to."""
+    ranks = best_ranks(similarities(formulas, first, second, candidates))
+    return candidates[np.arange(len(first)), ranks]
