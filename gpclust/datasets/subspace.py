@@ -1,4 +1,4 @@
-"""Axis-parallel subspace clusters with noise, in the manner of OpenSubspace (Müller et al. 2009)."""
+"""Axis-parallel subspace clusters with noise, after OpenSubspace (Müller et al. 2009)."""
 
 from numbers import Real
 

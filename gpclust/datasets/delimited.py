@@ -1,0 +1,173 @@
+"""Text files of delimited fields: CSV, TSV, space-separated matrices and ARFF."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from gpclust.datasets.cells import TEXT, WHOLE, kinds_of
+from gpclust.datasets.grid import LIMITS, Grid, Record, check_limits, grid_of_records
+from gpclust.datasets.options import DELIMITERS, ReadOptions
+from gpclust.runtime.errors import InputError
+
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 500_000
+_HANDL_TITLE = re.compile(r"classLast,\d+,\d+,\w+\s*")
+_ARFF_ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\S+)""", re.I)
+
+
+class _Split(NamedTuple):
+    """How well a delimiter parts the first lines into numbers."""
+
+    width: int
+    number_characters: int
+    text_characters: int
+    n_texts: int
+
+
+def read_delimited(path: Path, options: ReadOptions) -> Grid:
+    lines = _read_lines(path, options)
+    sample = _sample(lines)
+    label_last = bool(sample and _HANDL_TITLE.fullmatch(sample[0]))
+    if label_last:
+        lines[lines.index(sample.pop(0))] = ""
+    delimiter = options.delimiter or _find_delimiter(sample)
+    width = max(map(len, _trial_rows(sample, delimiter)), default=1)
+    name = next((name for name, mark in DELIMITERS.items() if mark == delimiter), repr(delimiter))
+    grid = _gather(lines, delimiter, width, options)
+    return replace(grid, description=f"{name}-separated text", label_last=label_last)
+
+
+def read_arff(path: Path, options: ReadOptions) -> Grid:
+    """Dense ARFF. SciPy's reader refuses string attributes and names no row in its errors."""
+    lines = ["" if line.lstrip().startswith("%") else line for line in _read_lines(path, options)]
+    start = next((i for i, line in enumerate(lines, 1) if line.strip().lower() == "@data"), 0)
+    declared = [match for line in lines[:start] if (match := _ARFF_ATTRIBUTE.match(line.strip()))]
+    if not declared:
+        raise InputError("it is not ARFF, which has @attribute lines and then a line @data")
+    lines[:start] = [""] * start
+    if any(line.lstrip().startswith("{") for line in lines):
+        raise InputError("it is sparse ARFF; save it as dense ARFF or as CSV")
+    quote = next((found[0] for line in lines if (found := re.search("['\"]", line))), "'")
+    delimiter = options.delimiter or _find_delimiter(_sample(lines))
+    grid = _gather(lines, delimiter, len(declared), options, quotechar=quote, escapechar="\\")
+    names = tuple(match[1] or match[2] or match[3] or "" for match in declared)
+    types = [match[4].lower() for match in declared]
+    numeric = ("numeric", "real", "integer")
+    return replace(
+        grid,
+        description="ARFF",
+        delimiter=None,
+        names=names,
+        text_columns=frozenset(j for j, kind in enumerate(types) if not kind.startswith(numeric)),
+        label_last=names[-1].lower() == "class" and types[-1].startswith("{"),
+    )
+
+
+def _read_lines(path: Path, options: ReadOptions) -> list[str]:
+    """The file's lines, with those to ignore left blank so that the others keep their numbers."""
+    compression = {".gz": "gzip", ".bz2": "bz2"}.get(path.suffix.lower())
+    with path.open("rb") as file, pa.input_stream(file, compression=compression) as stream:
+        data = stream.read(LIMITS["bytes"] + 1)
+    check_limits(bytes=len(data), rows=max(data.count(b"\n"), data.count(b"\r")) - 1)
+    try:
+        text = data.decode(options.encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        raise InputError(
+            f"it is not {options.encoding} text; save it as UTF-8 or name its encoding, such as "
+            f"{options.say('encoding', 'cp1252')} or {options.say('encoding', 'utf-16')}"
+        ) from None
+    del data
+    lines = [line + "\n" for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+    for span in options.ignored_rows():
+        ignored = slice(span.start - 1, span.stop - 1)
+        lines[ignored] = [""] * len(lines[ignored])
+    return lines
+
+
+def _sample(lines: list[str]) -> list[str]:
+    sample: list[str] = []
+    size = 0
+    for line in filter(str.strip, lines):
+        if len(sample) == _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 5):
+            break
+        # No row within the limit on columns is this long, and a trial would take all memory.
+        check_limits(columns=len(line) // 100)
+        sample.append(line)
+        size += len(line)
+    return sample
+
+
+def _reader(lines: Iterable[str], delimiter: str, **dialect: Any) -> Any:
+    if delimiter == " ":
+        lines = (_as_spaced(line) for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
+
+
+def _as_spaced(line: str) -> str:
+    """Tabs count as spaces. A comment is blank, unless it may be the header that NumPy writes."""
+    line = line.replace("\t", " ").strip()
+    if line.startswith("# "):
+        line = "" if re.search(r" [-+.]?\d", line) else line[2:]
+    return line + "\n"
+
+
+def _trial_rows(sample: list[str], delimiter: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        rows.extend(_reader(sample, delimiter))
+    return rows
+
+
+def _find_delimiter(sample: list[str]) -> str:
+    """The delimiter that leaves the most text as numbers. csv.Sniffer trips on decimal commas."""
+    splits = {mark: _try_split(sample, mark) for mark in "\t;|, "}
+    usable = [mark for mark, split in splits.items() if split.width > 1 and split.number_characters]
+    best = max(
+        (m for m in usable if m != " "), key=lambda m: splits[m].number_characters, default=""
+    )
+    if not best:
+        return next(chain(usable, (mark for mark in "\t;," if splits[mark].width > 1)), ",")
+    # Spaces also stand between words, so they must do better on both counts.
+    spaced, marked = splits[" "], splits[best]
+    less_text = spaced.n_texts < marked.n_texts and spaced.text_characters < marked.text_characters
+    return " " if " " in usable and less_text else best
+
+
+def _try_split(sample: list[str], delimiter: str) -> _Split:
+    rows = _trial_rows(sample, delimiter)
+    rows = rows[len(rows) // 2 :]  # below any title and header
+    width = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
+    cells = [cell.strip() for row in rows for cell in row]
+    kinds = kinds_of(pa.array(cells, pa.large_string()))
+    numbers = [len(cell) for cell, kind in zip(cells, kinds, strict=True) if kind >= WHOLE]
+    texts = [len(cell) for cell, kind in zip(cells, kinds, strict=True) if kind == TEXT]
+    return _Split(width, sum(numbers), sum(texts), len(texts))
+
+
+def _gather(
+    lines: list[str], delimiter: str, width: int, options: ReadOptions, **dialect: str
+) -> Grid:
+    check_limits(columns=width, cells=width * sum(len(line) > 1 for line in lines))
+    records = _records(_reader(lines, delimiter, strict=True, **dialect), options)
+    return replace(grid_of_records(records, width), delimiter=delimiter)
+
+
+def _records(reader: Any, options: ReadOptions) -> Iterator[Record]:
+    number = 1
+    try:
+        for fields in reader:
+            yield number, fields
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"row {number} has a stray quotation mark or an overlong field ({error}); "
+            f"mend it or give {options.say_ignore_row(number)}"
+        ) from None

@@ -1,0 +1,63 @@
+"""What reading a file gives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gpclust.datasets.columns import name_some
+from gpclust.datasets.grid import quoted
+
+_MOST_LISTED = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The features of a data file, and an account of everything else in it.
+
+    Attributes
+    ----------
+    X : float64 ndarray of shape (n_kept, n_features), finite and not scaled
+    feature_names : list of str
+    labels : int64 ndarray of shape (n_kept,), or None
+        An index into `classes`, or -1 for noise.
+    classes : list of str
+    ids : DataFrame of text, with a row for every row of data, kept or not
+        The `id_columns`, or by default the columns that are no features.
+    kept : boolean ndarray, False for each row of data that ``missing="drop"`` dropped
+    imputed : boolean ndarray like `X`, True for each value that ``missing="impute"`` filled in
+    left_out : dict
+        Why, for each column that is no feature.
+    source : str
+        The file and its format.
+    notes : list of str
+        What else the reader found or decided.
+    """
+
+    X: np.ndarray
+    feature_names: list[str]
+    labels: np.ndarray | None
+    classes: list[str]
+    ids: pd.DataFrame
+    kept: np.ndarray
+    imputed: np.ndarray
+    left_out: dict[str, str]
+    source: str
+    notes: list[str]
+
+    def summary(self) -> str:
+        """What was read, in a few lines for the user."""
+        n_rows, n_features = self.X.shape
+        lines = [f"Features: {name_some(self.feature_names)}."]
+        if self.labels is not None:
+            lines.append(f"Classes ({len(self.classes):,}): {name_some(self.classes)}.")
+        left_out = [f"Left out {quoted(name)}: {why}." for name, why in self.left_out.items()]
+        lines += left_out[:_MOST_LISTED]
+        if len(left_out) > _MOST_LISTED:
+            lines.append(f"Also left out: {name_some(list(self.left_out)[_MOST_LISTED:])}.")
+        size = f"{_count(n_rows, 'row')} and {_count(n_features, 'feature')}"
+        return "\n  ".join([f"Read {size} from {self.source}.", *lines, *self.notes])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

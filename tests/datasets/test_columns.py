@@ -1,0 +1,155 @@
+"""Which columns become features, labels and ids, and what happens to gaps."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gpclust.runtime.errors import InputError
+
+MEASURES = {"x": [0.5, 2.5, 1.5, 9.5, 4.0], "y": [3, 1, 4, 1, 5]}
+
+
+def with_column(name, values, first=True):
+    columns = {name: values} | MEASURES if first else MEASURES | {name: values}
+    return pd.DataFrame(columns).to_csv(index=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "why"),
+    [
+        ("town", list("abcde"), "text, such as 'a'"),
+        ("smoker", [True, False, True, True, False], "text"),
+        ("share", ["5%", "7%", "1%", "2%", "3%"], "numbers with a unit"),
+        ("seen", ["2024-01-15"] * 5, "dates"),
+        ("seen", ["15.01.2024"] * 5, "dates"),
+        ("seen", [20240115, 20231231, 20240115, 20240301, 20240115], "dates"),
+        ("Visit date", [45306.5, 45342.0, 45356.0, 45407.0, 45423.0], "named like dates"),
+        ("PatientID", [17, 4, 99, 23, 4], "named like ids"),
+        ("customer_id", [17.0, 4.0, 99.0, 23.0, 8.0], "named like ids"),
+        ("area", ["01234", "90210", "10001", "60601", "02134"], "leading zeros"),
+        ("X", [1, 2, 3, 4, 5], "row numbers"),
+        ("n", [3, 0, 4, 1, 2], "row numbers"),
+        ("", [10, 12, 31, 40, 55], "row names"),
+        ("Unnamed: 0", [10, 12, 31, 40, 55], "row names"),
+        ("class", [0, 0, 1, 1, 2], "named like labels"),
+    ],
+)
+def test_columns_that_measure_nothing_are_left_out_and_reported(read, name, values, why):
+    table = read(with_column(name, values))
+    shown = name or "column_1"
+    assert table.feature_names == ["x", "y"]
+    assert why in table.left_out[shown]
+    assert f"Left out {shown!r}: {table.left_out[shown]}" in table.summary()
+    assert table.ids[shown].tolist() == list(map(str, values))
+
+
+@pytest.mark.parametrize("name", ["humid", "body mass index", "reaction time", "number of rooms"])
+def test_names_that_only_resemble_those_of_ids(read, name):
+    assert read(with_column(name, [17, 4, 99, 23, 8])).feature_names == [name, "x", "y"]
+
+
+def test_nitric_oxide_is_no_serial_number(read):
+    assert "NO" in read(with_column("NO", [0.4, 1.5, 2.25, 0.1, 3])).feature_names
+
+
+@pytest.mark.parametrize("delimiter", " \t,")
+def test_row_names_of_write_table_in_r(read, delimiter):
+    table = read('"x" "y"\n"7" 0.5 3\n"9" 2.5 1\n'.replace(" ", delimiter))
+    assert (table.feature_names, table.X.tolist()) == (["x", "y"], [[0.5, 3], [2.5, 1]])
+
+
+def test_the_user_has_the_last_word(read):
+    text = with_column("id", [17, 4, 99, 23, 8])
+    assert read(text, keep_columns=["id"]).feature_names == ["id", "x", "y"]
+    assert read(text, ignore_columns=["-1"]).feature_names == ["x"]
+    table = read(text, id_columns=["y"])
+    assert (table.feature_names, list(table.ids)) == (["x"], ["y"])
+    with pytest.raises(InputError, match="both a feature and ignored"):
+        read(text, keep_columns=["x"], ignore_columns=["x"])
+
+
+def test_a_doubtful_id_is_pointed_out(read):
+    rows = "".join(f"{7 * i},{i % 3}.5\n" for i in range(25))
+    assert "if it is an id, give --id-column person" in read("person,x\n" + rows).summary()
+
+
+def test_features_are_matched_by_name(read):
+    table = read("Y,extra,x\n1,,2\n3,9,4.5\n", feature_columns=["x", "y"])
+    assert table.X.tolist() == [[2, 1], [4.5, 3]]
+    assert table.left_out == {"extra": "not asked for"}
+    with pytest.raises(InputError, match="no column 'hieght'; did you mean 'height'"):
+        read("height,b\n1,2\n", feature_columns=["hieght"])
+
+
+def test_an_absent_name_that_is_a_number_is_not_a_position(read):
+    with pytest.raises(InputError, match="no column '2'"):
+        read("0,1,x\n5,6,7\n", header=True, feature_columns=["0", "1", "2"])
+
+
+def test_without_a_header_features_are_matched_by_position(read):
+    assert read("7,2.5\n", feature_columns=["a", "b"]).feature_names == ["a", "b"]
+    with pytest.raises(InputError, match="2 columns of numbers where 3 are wanted"):
+        read("7,2.5\n", feature_columns=["a", "b", "c"])
+
+
+def test_repeated_names_are_told_apart(read):
+    assert read("a,a,a_2\n1,5,2\n").feature_names == ["a", "a_3", "a_2"]
+
+
+GAPS = "Title\nname,x,y\nA,1,10\n\nB,{},20\nC,3,30\nD,8,50\n"
+
+
+@pytest.mark.parametrize(
+    ("cell", "what"),
+    [
+        ("", "empty"),
+        ("NA", "missing"),
+        ("#DIV/0!", "missing"),
+        ("-inf", "infinite"),
+        ("1e999", "infinite"),
+    ],
+)
+def test_a_gap_names_its_row_and_column(read, cell, what):
+    with pytest.raises(InputError, match=f"row 5, column 'x' is {what}.*--missing drop"):
+        read(GAPS.format(cell))
+
+
+def test_drop_keeps_track_of_the_rows(read):
+    table = read(GAPS.format("NaN"), missing="drop", label_column="name")
+    assert table.X.tolist() == [[1, 10], [3, 30], [8, 50]]
+    assert table.kept.tolist() == [True, False, True, True]
+    assert (table.labels.tolist(), len(table.ids)) == ([0, 2, 3], 4)
+    assert "Dropped for missing or infinite values: row 5." in table.summary()
+
+
+@pytest.mark.parametrize(("cell", "own"), [("inf", []), ("-999.0", [-999]), ("n.d.", ["n.d."])])
+def test_impute_takes_the_median(read, cell, own):
+    table = read(GAPS.format(cell), missing="impute", missing_values=own)
+    assert table.X[:, 0].tolist() == [1, 3, 3, 8]
+    assert np.argwhere(table.imputed).tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "codes"),
+    [
+        (["b", "a", " b", "None", "a"], {}, [1, 0, 1, 2, 0]),
+        (["é", "e\u0301", "a", "a", ""], {}, [1, 1, 0, 0, -1]),
+        (["10", "2", "2.0", "NA", "-1"], {}, [1, 0, 0, -1, -1]),
+        ([1, -1, 1, -1, 1], {}, [0, 1, 0, 1, 0]),
+        ([0.0, 1.0, 2.0, 0.0, -1.0], {"noise_label": 0}, [-1, 0, 1, -1, 2]),
+    ],
+)
+def test_labels(read, values, options, codes):
+    table = read(with_column("kind", values, first=False), label_column="kind", **options)
+    assert table.labels.tolist() == codes
+    assert table.feature_names == ["x", "y"]
+
+
+@pytest.mark.parametrize("header", ["", "kind\n"])
+def test_labels_in_a_file_of_their_own(read, tmp_path, header):
+    path, text = tmp_path / "labels.txt", pd.DataFrame(MEASURES).to_csv(index=False)
+    path.write_text(header + "Type 1\nType 2\nType 1\nother\nType 2\n")
+    assert read(text, labels_path=path, noise_label="other").labels.tolist() == [0, 1, 0, -1, 1]
+    path.write_text(header + "1\n2\n1\n2\n1\n2\n")
+    with pytest.raises(InputError, match=r"labels\.txt: it has \d labels for 5 rows"):
+        read(text, labels_path=path)
