@@ -1,0 +1,1 @@
+"""Studies: every (dataset, method, seed) run of a config, done once and kept."""

@@ -1,0 +1,55 @@
+"""A clustering method: an estimator class, its parameters, and what it is told."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pkgutil import resolve_name
+from typing import Any, Self
+
+from gpclust.runtime.errors import InputError
+
+
+@dataclass(frozen=True)
+class Method:
+    """Plain data, so that a study is planned without importing any estimator."""
+
+    import_path: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    deterministic: bool = False
+    k_parameter: str | None = None  # where the number of clusters goes, if the method needs it
+    tuned_on_labels: bool = False  # only then does `fit` get y
+    evolves: bool = False  # a GP method: takes `client`, `checkpoint` and `fit(tables=)`
+    details: tuple[str, ...] = ()  # fitted attributes worth keeping with a result
+    warm_up: Mapping[str, Any] | None = None  # makes a fit trivial, to load the kernels
+
+    @property
+    def given_k(self) -> bool:
+        return self.k_parameter is not None and self.parameters.get(self.k_parameter) != "auto"
+
+    @property
+    def needs_k(self) -> bool:
+        """Whether the number of clusters has yet to come from the data's labels or the user."""
+        return self.k_parameter is not None and self.k_parameter not in self.parameters
+
+    def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
+        return replace(self, parameters={**self.parameters, **parameters})
+
+    def estimator_class(self) -> Any:
+        try:
+            return resolve_name(self.import_path)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"cannot import {self.import_path}: {error}") from error
+
+    def signature(self) -> Mapping[str, inspect.Parameter]:
+        return inspect.signature(self.estimator_class()).parameters
+
+    def build(self, seed: int | None = None, n_clusters: int | None = None) -> Any:
+        """An unfitted estimator. `n_clusters` is used only if the method needs it."""
+        parameters = dict(self.parameters)
+        if "random_state" in self.signature():
+            parameters["random_state"] = seed
+        if self.k_parameter and self.needs_k:
+            if n_clusters is None:
+                raise InputError("this method needs the number of clusters")
+            parameters[self.k_parameter] = n_clusters
+        return self.estimator_class()(**parameters)
