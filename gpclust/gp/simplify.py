@@ -1,0 +1,150 @@
+"""Shorter formulas that make the same decisions, as judged by the caller.
+
+Algebra is no guide here: rounding can decide a link, and a branch may be dead only on this data.
+So every rewrite but constant folding, which is exact, is a guess that the caller's test must pass.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from gpclust.gp.formula import Call, Formula, walk
+from gpclust.gp.primitives import FUNCTIONS
+
+Test = Callable[[list[Formula]], bool]
+
+# Bounds the nodes in all the formulas tested, since a test of each node of a large formula takes
+# quadratic time. Seven trees of depth 5 need about a fiftieth of this.
+_EFFORT = 2_000_000
+_WITHOUT_ABS = {"absadd": "add", "abssub": "sub"}
+_DIGITS = (2, 3, 4, 6, 9)
+
+
+def simplify(formulas: Sequence[Formula], keeps: Test, summed: bool = True) -> list[Formula]:
+    """Formulas that are no longer than these, and of which `keeps` holds as it does of these.
+
+    If they are `summed`, whole formulas may go (one always stays); otherwise each keeps its place.
+    Last, constants are rounded to the fewest digits that pass.
+    """
+    search = _Simplifier([fold_constants(formula) for formula in formulas], keeps)
+    while True:
+        before = search.formulas
+        if summed:
+            search.drop_formulas()
+        search.rewrite(_shorter)
+        if search.formulas == before:
+            break
+    search.rewrite(_rounder)
+    return search.formulas
+
+
+def fold_constants(formula: Formula) -> Formula:
+    """The same function to the last bit, with what depends on no terminal worked out."""
+    if not isinstance(formula, Call):
+        return formula
+    call = Call(formula.function, tuple(map(fold_constants, formula.arguments)))
+    match call:
+        case Call("ifpos", (float(test), positive, otherwise)):
+            return positive if test > 0 else otherwise
+        case Call("ifpos", (_, a, b)) | Call("max" | "min", (a, b)) if a == b:
+            return a
+        case Call("div", (_, 0.0)):
+            return 1.0
+    if all(isinstance(argument, float) for argument in call.arguments):
+        with np.errstate(all="ignore"):
+            value = float(FUNCTIONS[call.function].apply(*np.array(call.arguments)))
+        return value if math.isfinite(value) else call
+    return call
+
+
+def substitute(formula: Formula, replacements: Mapping[str, Formula]) -> Formula:
+    """The formula with some of its terminals replaced."""
+    if isinstance(formula, Call):
+        arguments = (substitute(argument, replacements) for argument in formula.arguments)
+        return Call(formula.function, tuple(arguments))
+    return replacements.get(formula, formula) if isinstance(formula, str) else formula
+
+
+def count_nodes(*formulas: Formula) -> int:
+    return sum(1 for formula in formulas for _ in walk(formula))
+
+
+class _Simplifier:
+    def __init__(self, formulas: list[Formula], keeps: Test) -> None:
+        self.formulas, self._keeps, self._effort = formulas, keeps, _EFFORT
+
+    def drop_formulas(self) -> None:
+        for index in reversed(range(len(self.formulas))):
+            others = [*self.formulas[:index], *self.formulas[index + 1 :]]
+            self._accept(others or [0.0])
+
+    def rewrite(self, options: Callable[[Formula], Iterator[Formula]]) -> None:
+        """Try each node's options, parents first: that is where most is gained."""
+        for index in range(len(self.formulas)):
+            self._visit((index,), self.formulas[index], options)
+        self.formulas = [fold_constants(formula) for formula in self.formulas]
+
+    def _visit(
+        self, path: tuple[int, ...], node: Formula, options: Callable[[Formula], Iterator[Formula]]
+    ) -> None:
+        for option in options(node):
+            if self._accept(_replaced(self.formulas, path, option)):
+                return self._visit(path, option, options)
+        for place, argument in enumerate(node.arguments if isinstance(node, Call) else ()):
+            self._visit((*path, place), argument, options)
+
+    def _accept(self, formulas: list[Formula]) -> bool:
+        if self._effort <= 0 or formulas == self.formulas:
+            return False
+        self._effort -= count_nodes(*formulas)
+        if passed := self._keeps(formulas):
+            self.formulas = formulas
+        return passed
+
+
+def _replaced(nodes: Sequence[Formula], path: tuple[int, ...], new: Formula) -> list[Formula]:
+    place, node = path[0], nodes[path[0]]
+    if len(path) > 1:
+        assert isinstance(node, Call)
+        new = Call(node.function, tuple(_replaced(node.arguments, path[1:], new)))
+    return [*nodes[:place], new, *nodes[place + 1 :]]
+
+
+def _shorter(node: Formula) -> Iterator[Formula]:
+    """Replacements with fewer nodes, terminals, absolute values or non-zeros, simplest first."""
+    if node != 0:
+        yield 0.0
+    if not isinstance(node, float):
+        yield 1.0
+    if not isinstance(node, Call):
+        return
+    function, (*_, a, b) = node
+    yield from sorted((a, b), key=count_nodes)
+    if function in _WITHOUT_ABS:
+        yield Call(_WITHOUT_ABS[function], (a, b))
+    if function == "abssub":
+        yield Call("sub", (b, a))
+    yield from _merged(node)
+
+
+def _merged(node: Call) -> Iterator[Formula]:
+    """Two constants as one, in the likes of 2 * (3 * x), and two minus signs as none."""
+    match node:
+        case Call("sub", (a, Call("sub", (0.0, b)))):
+            yield Call("add", (a, b))
+        case Call("add", (a, Call("sub", (0.0, b))) | (Call("sub", (0.0, b)), a)):
+            yield Call("sub", (a, b))
+        case Call("add" | "mul" | "max" | "min" as function, (float(c), inner) | (inner, float(c))):
+            if isinstance(inner, Call) and inner.function == function:
+                for constant, rest in (inner.arguments, inner.arguments[::-1]):
+                    if isinstance(both := fold_constants(Call(function, (c, constant))), float):
+                        yield Call(function, (both, rest))
+
+
+def _rounder(node: Formula) -> Iterator[Formula]:
+    if isinstance(node, float):
+        for rounded in (float(f"{node:.{digits}g}") for digits in _DIGITS):
+            if rounded == node or not math.isfinite(rounded):
+                return
+            yield rounded
