@@ -13,6 +13,7 @@ from gpclust.runtime.errors import InputError
 COMMANDS: list[str] = [
     # one a line
     "generate",
+    "analyze",
 ]
 
 

@@ -1,0 +1,111 @@
+"""Rank tests among methods, on one measure of one dataset."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scikit_posthocs import posthoc_dunn
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+ALPHA = 0.05
+# Holm's correction grows with the number of pairs, so more methods meet only the reference.
+MOST_FOR_ALL_PAIRS = 5
+
+
+class Omnibus(NamedTuple):
+    kruskal_methods: int
+    kruskal_h: float = np.nan
+    kruskal_p: float = np.nan
+    epsilon_squared: float = np.nan
+
+
+class Comparison(NamedTuple):
+    method_a: str
+    method_b: str
+    test: str  # "dunn", "sign" or "none"
+    p: float
+    cliffs_delta: float
+    mean_difference: float
+    p_holm: float = np.nan
+    better: str | None = None
+
+
+def compare_methods(
+    scores: dict[str, np.ndarray], deterministic: set[str], reference: str
+) -> tuple[Omnibus, list[Comparison]]:
+    """Kruskal-Wallis and Dunn among methods with several runs, and sign tests against constants.
+
+    Higher scores are better. A deterministic method's one score is a constant; one run of any
+    other method says nothing of its spread, and is not tested.
+    """
+    scores = {name: _without_rounding_noise(values) for name, values in scores.items()}
+    samples = {n: v for n, v in scores.items() if n not in deterministic and len(v) > 1}
+    omnibus, dunn = _kruskal_and_dunn(samples)
+    comparisons = []
+    for a, b in _pairs(list(scores), list(samples), reference):
+        if a in samples and b in samples:
+            test, p = "dunn", dunn.loc[a, b]
+        elif {a, b} & samples.keys() and {a, b} & deterministic:
+            sample, constant = (a, b) if a in samples else (b, a)
+            test, p = "sign", _sign_test(scores[sample], scores[constant][0])
+        else:
+            test, p = "none", np.nan
+        difference = scores[a].mean() - scores[b].mean()
+        comparisons.append(
+            Comparison(a, b, test, p, _cliffs_delta(scores[a], scores[b]), difference)
+        )
+    return omnibus, _with_verdicts(comparisons, omnibus)
+
+
+def _without_rounding_noise(values: np.ndarray) -> np.ndarray:
+    """Ranks would make a certainty of 1 against 1 - 1e-16."""
+    return np.array([round(float(f"{value:.11e}"), 10) for value in values])
+
+
+def _pairs(methods: list[str], sampled: list[str], reference: str) -> list[tuple[str, str]]:
+    pairs = [(reference, other) for other in methods if other != reference and reference in methods]
+    if len(sampled) <= MOST_FOR_ALL_PAIRS:
+        pairs += combinations([name for name in sampled if name != reference], 2)
+    return pairs
+
+
+def _kruskal_and_dunn(samples: dict[str, np.ndarray]) -> tuple[Omnibus, pd.DataFrame]:
+    names = list(samples)
+    if len(names) < 2:
+        return Omnibus(len(names)), pd.DataFrame()
+    pooled = pd.DataFrame(
+        [(name, score) for name in names for score in samples[name]], columns=["method", "score"]
+    )
+    if pooled["score"].nunique() == 1:  # Both tests would divide by zero.
+        return Omnibus(len(names), 0.0, 1.0, 0.0), pd.DataFrame(1.0, index=names, columns=names)
+    h, p = stats.kruskal(*samples.values())
+    dunn = posthoc_dunn(pooled, val_col="score", group_col="method")
+    return Omnibus(len(names), h, p, h / (len(pooled) - 1)), dunn
+
+
+def _sign_test(sample: np.ndarray, constant: float) -> float:
+    """Unlike Wilcoxon's test it assumes no symmetry, which scores near their ceiling lack."""
+    above, differing = int((sample > constant).sum()), int((sample != constant).sum())
+    return stats.binomtest(above, differing).pvalue if differing else 1.0
+
+
+def _cliffs_delta(a: np.ndarray, b: np.ndarray) -> float:
+    """The share of pairs of runs that a wins, less the share that b wins."""
+    ordered = np.sort(b)
+    wins, wins_and_ties = (np.searchsorted(ordered, a, side).sum() for side in ("left", "right"))
+    return (wins + wins_and_ties) / (len(a) * len(b)) - 1
+
+
+def _with_verdicts(comparisons: list[Comparison], omnibus: Omnibus) -> list[Comparison]:
+    tested = [i for i, comparison in enumerate(comparisons) if comparison.test != "none"]
+    adjusted = multipletests([comparisons[i].p for i in tested], method="holm")[1] if tested else []
+    result = list(comparisons)
+    for i, p_holm in zip(tested, adjusted, strict=True):
+        pair = comparisons[i]
+        significant = p_holm < ALPHA and (pair.test == "sign" or omnibus.kruskal_p < ALPHA)
+        winner = pair.method_a if pair.cliffs_delta > 0 else pair.method_b
+        better = winner if significant and pair.cliffs_delta else None
+        result[i] = pair._replace(p_holm=p_holm, better=better)
+    return result

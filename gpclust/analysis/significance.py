@@ -1,0 +1,136 @@
+"""The table of Kruskal-Wallis and Dunn tests."""
+
+import numpy as np
+import pandas as pd
+
+from gpclust.analysis.display import (
+    Bold,
+    Section,
+    mark_notes,
+    marked_methods,
+    number,
+    once_a_group,
+)
+from gpclust.analysis.rank_tests import ALPHA, MOST_FOR_ALL_PAIRS, compare_methods
+from gpclust.analysis.results import Experiment
+
+_TESTED = {"ari": "ARI", "fitness": "Fitness"}
+_TESTS = {"dunn": "Dunn", "sign": "Sign", "none": "None"}
+_TEST_NOTES = {
+    "sign": "Sign: the runs of one method against the one score of a deterministic method.",
+    "none": "None: there is nothing to test between two deterministic methods, or with a single "
+    "run of a random one.",
+}
+# Named types keep the Parquet schema the same when the table is empty or a column all null.
+_COLUMNS = {
+    **dict.fromkeys(("experiment", "dataset", "measure", "method_a", "method_b"), "str"),
+    **dict.fromkeys(("n_runs_a", "n_runs_b"), "int64"),
+    "test": "str",
+    **dict.fromkeys(("p", "p_holm", "cliffs_delta", "mean_difference"), "float64"),
+    "better": "str",
+    "kruskal_methods": "int64",
+    **dict.fromkeys(("kruskal_h", "kruskal_p", "epsilon_squared"), "float64"),
+}
+
+
+def significance_table(experiment: Experiment) -> pd.DataFrame:
+    """A row for each dataset, measure and pair of methods, with that dataset's Kruskal-Wallis."""
+    rows = []
+    for measure in _TESTED:
+        scored = experiment.runs[np.isfinite(experiment.runs[measure].astype(float))]
+        for dataset, runs in scored.groupby("dataset", sort=False):
+            scores = {m: own.to_numpy() for m, own in runs.groupby("method", sort=False)[measure]}
+            deterministic = set(runs.loc[runs["deterministic"], "method"])
+            omnibus, pairs = compare_methods(scores, deterministic, experiment.reference)
+            shared = {"experiment": experiment.name, "dataset": dataset, "measure": measure}
+            for pair in pairs:
+                sizes = {
+                    "n_runs_a": len(scores[pair.method_a]),
+                    "n_runs_b": len(scores[pair.method_b]),
+                }
+                rows.append(shared | sizes | pair._asdict() | omnibus._asdict())
+    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+
+
+def significance_sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
+    if table.empty:
+        note = "Each dataset has only one method, so there is nothing to compare."
+        return [Section(f"Significance in {experiment.name}", {}, [note])]
+    by_measure = table.groupby("measure", sort=False)
+    return [
+        _omnibus_section(experiment, table),
+        *(_pairs_section(experiment, measure, pairs) for measure, pairs in by_measure),
+    ]
+
+
+def _omnibus_section(experiment: Experiment, table: pd.DataFrame) -> Section:
+    tests = table.dropna(subset="kruskal_p").drop_duplicates(["dataset", "measure"])
+    columns = {
+        "Measure": once_a_group(map(_TESTED.__getitem__, tests["measure"])),
+        "Dataset": list(tests["dataset"]),
+        "Methods": list(map(str, tests["kruskal_methods"])),
+        "H": [number(h, 2) for h in tests["kruskal_h"]],
+        "p": [_p_value(p, stress=p < ALPHA) for p in tests["kruskal_p"]],
+        "Effect": [number(effect, 2) for effect in tests["epsilon_squared"]],
+    }
+    note = (
+        "Whether the methods with several runs differ at all. The effect is epsilon squared: "
+        "the share of the variation in ranks that lies between methods."
+        if len(tests)
+        else "This test needs two methods that each have two runs or more."
+    )
+    title = f"Kruskal-Wallis tests in {experiment.name}"
+    return Section(title, columns, [note], ("Measure", "Dataset"))
+
+
+def _pairs_section(experiment: Experiment, measure: str, pairs: pd.DataFrame) -> Section:
+    methods = experiment.runs.drop_duplicates(["dataset", "method"])
+    marked = dict(
+        zip(methods.set_index(["dataset", "method"]).index, marked_methods(methods), strict=True)
+    )
+    a, b = (
+        [marked[key] for key in zip(pairs["dataset"], pairs[side], strict=True)]
+        for side in ("method_a", "method_b")
+    )
+    decided = pairs["better"].notna()
+    columns = {
+        "Dataset": once_a_group(pairs["dataset"]),
+        "A": a,
+        "B": b,
+        "Test": [_TESTS[test] for test in pairs["test"]],
+        "Mean A - B": [number(difference, 3) for difference in pairs["mean_difference"]],
+        "Cliff's delta": [number(delta, 2) for delta in pairs["cliffs_delta"]],
+        "p": [_p_value(p) for p in pairs["p"]],
+        "p (Holm)": list(map(_p_value, pairs["p_holm"], decided)),
+        "Better": list(pairs["better"].fillna("")),
+    }
+    notes = [*_pair_notes(experiment, pairs), *mark_notes(methods)]
+    title = f"Pairwise tests of {_TESTED[measure]} in {experiment.name}"
+    return Section(title, columns, notes, ("Dataset", "A", "B", "Test", "Better"))
+
+
+def _pair_notes(experiment: Experiment, pairs: pd.DataFrame) -> list[str]:
+    notes = [
+        f"The reference method is {experiment.reference}. Tests are two-sided, and Holm's "
+        f"adjustment is over a dataset's pairs. Better needs an adjusted p below {ALPHA} and, for "
+        f"Dunn's test, a Kruskal-Wallis p below {ALPHA}. Cliff's delta is 1 if every run of A "
+        "beats every run of B, and -1 the other way round.",
+        *(text for test, text in _TEST_NOTES.items() if (pairs["test"] == test).any()),
+    ]
+    if (pairs["kruskal_methods"] > MOST_FOR_ALL_PAIRS).any():
+        notes.append(
+            f"With more than {MOST_FOR_ALL_PAIRS} random methods, only pairs with the reference "
+            "are tested."
+        )
+    tested = pairs[pairs["test"] != "none"]
+    if len(tested) and (most := tested[["n_runs_a", "n_runs_b"]].max(axis=None)) < 10:
+        notes.append(
+            f"With {most} seeds these tests have little power: a pair without a better method "
+            "may still differ."
+        )
+    return notes
+
+
+def _p_value(p: float, stress: bool = False) -> str:
+    text = "<0.001" if p < 0.001 else number(p, 3)
+    return Bold(text) if stress else text

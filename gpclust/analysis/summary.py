@@ -1,0 +1,86 @@
+"""Each method's mean scores on each dataset."""
+
+import pandas as pd
+
+from gpclust.analysis.display import (
+    Bold,
+    Section,
+    mark_notes,
+    marked_methods,
+    number,
+    once_a_group,
+)
+from gpclust.analysis.results import FLAGS, MEASURES, Experiment
+
+# Heading, decimals, and whether it is a score: shown with its spread, and the best in bold.
+_SHOWN = {
+    "ari": ("ARI", 3, True),
+    "f_measure": ("F-measure", 3, True),
+    "fitness": ("Fitness", 2, True),
+    "n_clusters": ("K", 1, False),
+    "connectedness": ("Conn.", 1, False),
+    "sparsity": ("Spar.", 3, False),
+    "separation": ("Sep.", 3, False),
+    "n_features_used": ("Features", 1, False),
+    "noise_share": ("Noise", 3, False),
+    "seconds": ("Seconds", 2, False),
+}
+_EXPLANATIONS = {
+    "Conn.": "Conn., Spar. and Sep. are connectedness, sparsity and separation.",
+    "Features": "Features: how many the formulas use.",
+    "Noise": "Noise: the share of rows that the method called noise. Each joins the cluster of "
+    "its nearest clustered row before any score.",
+}
+
+
+def summarize(experiment: Experiment) -> pd.DataFrame:
+    """A row for each dataset and method, with the mean and deviation of every measure."""
+    runs = experiment.runs
+    evolved = runs["method"].isin(experiment.generations["method"].unique())
+    runs = runs.assign(
+        n_features_used=runs["features_used"].map(len, na_action="ignore").where(evolved),
+        noise_share=runs["n_noise"] / runs["n_rows"],
+    )
+    measures = [*MEASURES, "n_features_used", "noise_share"]
+    groups = runs.astype(dict.fromkeys(measures, float)).groupby(["dataset", "method"], sort=False)
+    table = groups.agg(
+        **{name: (name, "first") for name in ("data_source", "is_reference", *FLAGS)},
+        n_runs=("seed", "size"),
+        **{f"{name}_{how}": (name, how) for name in measures for how in ("mean", "std")},
+    ).reset_index()
+    table.insert(0, "experiment", experiment.name)
+    return table
+
+
+def summary_sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
+    columns = {
+        "Dataset": once_a_group(table["dataset"]),
+        "Method": marked_methods(table),
+        "Runs": list(map(str, table["n_runs"])),
+    }
+    for measure, (heading, decimals, is_score) in _SHOWN.items():
+        means = table[f"{measure}_mean"]
+        if means.any() if measure == "noise_share" else means.notna().any():
+            plain = [number(mean, decimals) for mean in means]
+            columns[heading] = _score_cells(table, measure, decimals) if is_score else plain
+    notes = [
+        "Means over runs; ± is the standard deviation. Bold is a dataset's highest mean, "
+        "significant or not.",
+        *mark_notes(table),
+        *(text for heading, text in _EXPLANATIONS.items() if heading in columns),
+    ]
+    if table["ari_mean"].isna().any():
+        notes.append("Data without labels has no ARI or F-measure.")
+    return [Section(f"Summary of {experiment.name}", columns, notes, ("Dataset", "Method"))]
+
+
+def _score_cells(table: pd.DataFrame, measure: str, decimals: int) -> list[str]:
+    means = table[f"{measure}_mean"]
+    rounded = means.round(decimals)
+    rivals = rounded.groupby(table["dataset"])
+    is_best = (rounded == rivals.transform("max")) & (rounded > rivals.transform("min"))
+    cells = []
+    for mean, deviation, best in zip(means, table[f"{measure}_std"], is_best, strict=True):
+        text = " ± ".join(filter(None, (number(mean, decimals), number(deviation, decimals))))
+        cells.append(Bold(text) if best else text)
+    return cells

@@ -1,0 +1,82 @@
+"""The tests against values worked out from their definitions, and where they usually break."""
+
+from math import erfc, exp, sqrt
+
+import numpy as np
+import pytest
+
+from gpclust.analysis.rank_tests import compare_methods
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def compare(deterministic=(), **scores):
+    arrays = {name: np.array(values, float) for name, values in scores.items()}
+    omnibus, pairs = compare_methods(arrays, set(deterministic), reference=next(iter(scores)))
+    return omnibus, {pair.method_a + pair.method_b: pair for pair in pairs}
+
+
+def test_three_separate_groups():
+    # The mean ranks are 13, 3 and 8, and the ranks 1 to 15 have variance 20.
+    omnibus, pairs = compare(c=range(20, 25), a=range(5), b=range(10, 15))
+    assert omnibus == pytest.approx((3, 12.5, exp(-12.5 / 2), 12.5 / 14))
+    far, near = (erfc(gap / sqrt(20 * 2 / 5) / sqrt(2)) for gap in (10, 5))
+    assert [pairs[key].p for key in ("ca", "cb", "ab")] == pytest.approx([far, near, near])
+    assert [pair.p_holm for pair in pairs.values()] == pytest.approx([3 * far, 2 * near, 2 * near])
+    assert [pair.better for pair in pairs.values()] == ["c", None, None]
+    assert (pairs["ab"].cliffs_delta, pairs["ab"].mean_difference) == (-1, -10)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ties(seed):
+    rng = np.random.default_rng(seed)
+    a, b = rng.integers(4, size=12), rng.integers(1, 5, size=9)
+    omnibus, pairs = compare(a=a, b=b)
+    # With two groups Dunn's z squared is H, if both correct for ties.
+    assert pairs["ab"].p == pytest.approx(omnibus.kruskal_p)
+    assert pairs["ab"].cliffs_delta == pytest.approx(np.sign(a[:, None] - b).mean())
+
+
+def test_the_second_method_can_win():
+    assert compare(a=range(10), b=range(20, 30))[1]["ab"].better == "b"
+
+
+@pytest.mark.parametrize(("a", "b"), [(1, 1), (1, 1 - 1e-16), (0, 1e-17), (5e13, 5e13 + 0.01)])
+def test_equal_scores_and_rounding_noise_are_no_difference(a, b):
+    omnibus, pairs = compare(["d"], a=[a] * 30, b=[b] * 30, d=[b])
+    assert omnibus == (2, 0, 1, 0)
+    for pair in pairs.values():
+        assert (pair.p, pair.p_holm, pair.cliffs_delta, pair.better) == (1, 1, 0, None)
+
+
+def test_a_deterministic_method_is_a_constant():
+    omnibus, pairs = compare(["d"], a=[*range(1, 10), -1, 0, 0], d=[0])
+    assert np.isnan(omnibus.kruskal_p)
+    # Of ten runs that differ, nine are above: 2 x (1 + 10) / 1024.
+    assert (pairs["ad"].test, pairs["ad"].better) == ("sign", "a")
+    assert pairs["ad"].p == pytest.approx(22 / 1024)
+
+
+def test_copies_of_a_deterministic_score_add_no_evidence():
+    sample = [0.1, 0.6, 0.7, 0.8]
+    once, copied = (compare(["d"], d=[0.5] * n, a=sample)[1]["da"] for n in (1, 30))
+    assert once.p == copied.p == pytest.approx(10 / 16)
+
+
+@pytest.mark.parametrize("deterministic", ["", "b", "ab"])
+def test_single_runs_are_not_tested(deterministic):
+    pair = compare(deterministic, a=[0.9], b=[0.5])[1]["ab"]
+    assert (pair.test, pair.better) == ("none", None)
+    assert np.isnan(pair.p_holm)
+    assert pair.mean_difference == pytest.approx(0.4)
+
+
+def test_many_methods_meet_only_the_reference():
+    assert len(compare(**{name: range(3) for name in "abcde"})[1]) == 10
+    assert list(compare(**{name: range(3) for name in "abcdef"})[1]) == [
+        "ab",
+        "ac",
+        "ad",
+        "ae",
+        "af",
+    ]
