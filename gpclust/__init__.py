@@ -5,12 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gpclust.methods.gpgc import GPGC
+    from gpclust.methods.saving.model_file import load
 
 __version__ = "0.1.0"
-__all__ = ["GPGC"]
+__all__ = ["GPGC", "load"]
 
 # Imported on first use, so that the command line and the workflow start quickly.
-_HOMES = {"GPGC": "gpclust.methods.gpgc"}
+_HOMES = {
+    "GPGC": "gpclust.methods.gpgc",
+    "load": "gpclust.methods.saving.model_file",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,6 +4,7 @@ import copy
 import os
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
@@ -23,10 +24,14 @@ from gpclust.geometry.scaling import Scaling, is_varying, require_measurable
 from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.breeding import Breeding, expected_nodes
 from gpclust.gp.checkpoint import checkpoint_seed, read_checkpoint, write_checkpoint
-from gpclust.gp.formula import DEPTH_LIMIT
+from gpclust.gp.formula import DEPTH_LIMIT, Call, Formula, parse_formula, walk
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, Search
 from gpclust.methods.progress import progress_bar
+from gpclust.methods.replay import Replay
+from gpclust.methods.saving import fields
+from gpclust.methods.saving.model_file import Saveable
+from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 
 # A node, its copies while breeding, its slots in the hash table, its step and its register.
@@ -38,7 +43,7 @@ def at_least(lowest: int) -> Interval:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class GPClusterer(ClusterMixin, BaseEstimator, ABC):
+class GPClusterer(Saveable, ClusterMixin, BaseEstimator, ABC):
     """A clusterer that evolves formulas. A subclass supplies the problem and reads the result.
 
     A problem's scores start with the fitness, where higher is better, and the number of clusters.
@@ -76,6 +81,22 @@ class GPClusterer(ClusterMixin, BaseEstimator, ABC):
         "checkpoint_interval": [Interval(Real, 0, None, closed="left")],
     }
 
+    _saved: ClassVar[Mapping[str, fields.Field]] = {
+        "formulas_": fields.Formulas(),
+        "n_clusters_": fields.Count("clusters"),
+        "fitness_": fields.Number(),
+        "objective_value_": fields.Number(),
+        "features_used_": fields.Indices(("features used",), into="features"),
+        "seed_": fields.Count(least=0),
+        "stop_reason_": fields.Text(),
+        "scaling_": fields.ColumnScaling(),
+        "history_": fields.Frame(),
+    }
+    # For explanations: whether the formulas add up to a similarity or are each a new feature,
+    # and the meaning of each terminal that is a word.
+    _sums_formulas: ClassVar[bool] = True
+    _words: ClassVar[Mapping[str, str]] = {}
+
     @abstractmethod
     def _grammar(self, columns: list[int]) -> Grammar:
         """The programs to search, over the columns that are not constant."""
@@ -96,6 +117,18 @@ class GPClusterer(ClusterMixin, BaseEstimator, ABC):
     @abstractmethod
     def _conclude(self, X: np.ndarray, problem: Any, grammar: Grammar, last: Generation) -> None:
         """Pick the winner, and set the fitted attributes that describe it."""
+
+    def _replay(self, X: np.ndarray | None) -> Replay | None:
+        """The fit's clustering, given the scaled training rows or, if it holds them, without."""
+        return None
+
+    def _procedure(self, names: Sequence[str]) -> list[str]:
+        """Sentences that say how the formulas become clusters, given the columns' names."""
+        return []
+
+    def _distance_columns(self) -> np.ndarray:
+        """The columns in which the model measures how far apart rows are."""
+        return np.arange(self.n_features_in_)
 
     def fit(self, X: ArrayLike, y: object = None, *, tables: NeighborTables | None = None) -> Self:
         """Evolve formulas that cluster the rows of X. `y` is ignored.
@@ -184,6 +217,24 @@ class GPClusterer(ClusterMixin, BaseEstimator, ABC):
         """New rows, checked against the training data and scaled as it was."""
         check_is_fitted(self, "formulas_")
         return self.scaling_.apply(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _parsed(self) -> list[Formula]:
+        return [parse_formula(text) for text in self.formulas_]
+
+    def _require_rows(self) -> None:
+        if not self._holds_rows():
+            raise InputError(
+                "This model was saved with its formulas only, and a graph model needs its "
+                "training rows to predict. Fit it again and save it whole."
+            )
+
+    def _check_loaded(self) -> None:
+        terminals = {*self._grammar(list(range(self.n_features_in_))).terminals, *self._words}
+        for node in (node for formula in self._parsed() for node in walk(formula)):
+            if isinstance(node, str):
+                fields.require(node in terminals, f"a formula reads the unknown {node!r:.40}")
+            elif isinstance(node, Call):
+                fields.require(node.function != "concat", "a formula has concat")
 
     def __sklearn_clone__(self) -> Self:
         # Copying drops a live client, as pickling does, and the clone then shares it.

@@ -1,5 +1,6 @@
 """GPGC, as published by Lensen, Xue and Zhang (Evolutionary Computation, 2020)."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils._param_validation import StrOptions
 
 from gpclust.geometry.components import link_components
-from gpclust.geometry.neighbors import nearest_rows
+from gpclust.geometry.neighbors import nearest_neighbors, nearest_rows
 from gpclust.geometry.tables import (
     CONNECTEDNESS_NEIGHBORS,
     NeighborTables,
@@ -17,12 +18,14 @@ from gpclust.geometry.tables import (
     ensure_tables,
 )
 from gpclust.gp.breeding import CROSSOVERS
-from gpclust.gp.formula import Formula, format_formula, parse_formula
+from gpclust.gp.formula import Formula, format_formula
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, best_exactly
 from gpclust.methods.base import GPClusterer, at_least
 from gpclust.methods.graph.links import choose_links, columns_read, similarities, terminal_names
 from gpclust.methods.graph.problem import GraphProblem
+from gpclust.methods.graph.replay import LinkReplay
+from gpclust.methods.saving import fields
 from gpclust.runtime.memory import require_memory
 
 _SINGLE_TREE_DEPTH, _MULTI_TREE_DEPTH = 7, 5
@@ -104,10 +107,18 @@ class GPGC(GPClusterer):
         "n_candidates": [at_least(1), None],
         "n_neighbors": [at_least(1)],
     }
+    _saved: ClassVar[Mapping[str, fields.Field]] = {
+        **GPClusterer._saved,
+        "labels_": fields.Indices(("rows",), into="clusters", training=True),
+        "links_": fields.Indices(("rows",), into="rows", training=True),
+        "n_candidates_": fields.Count(within="rows"),
+        "rows_": fields.ScaledRows(training=True),
+    }
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The cluster of each row's most similar candidate. A training row keeps its own label."""
         rows = self._scaled(X)
+        self._require_rows()
         nearest = nearest_rows(self.rows_, rows, self.n_candidates_, self.n_jobs)
         links = choose_links(self._parsed(), rows, self.rows_, nearest.indices)
         return self.labels_[np.where(nearest.distances[:, 0] == 0, nearest.indices[:, 0], links)]
@@ -124,9 +135,6 @@ class GPGC(GPClusterer):
         require_memory(8 * shape[0] * shape[1], job, "Pass fewer rows at a time.")
         everyone = np.broadcast_to(np.arange(len(second)), shape)
         return similarities(self._parsed(), first, second, everyone)
-
-    def _parsed(self) -> list[Formula]:
-        return [parse_formula(text) for text in self.formulas_]
 
     def _grammar(self, columns: list[int]) -> Grammar:
         depth = self.max_depth or (_SINGLE_TREE_DEPTH if self.n_trees == 1 else _MULTI_TREE_DEPTH)
@@ -169,3 +177,18 @@ class GPGC(GPClusterer):
         self.features_used_ = columns_read(formulas)
         self.rows_, self.n_candidates_ = X, candidates.shape[1]
         self.formulas_ = [format_formula(formula) for formula in formulas]
+
+    def _replay(self, X: np.ndarray | None) -> LinkReplay | None:
+        rows = self.rows_ if self._holds_rows() else X
+        if rows is None:
+            return None
+        candidates = nearest_neighbors(rows, self.n_candidates_, self.n_jobs)
+        links = choose_links(self._parsed(), rows, rows, candidates.indices)
+        return LinkReplay(rows, candidates, links)
+
+    def _procedure(self, names: Sequence[str]) -> list[str]:
+        return [
+            f"A row's candidates are its {self.n_candidates_} nearest rows, over all columns.",
+            "Each row links to the candidate with the highest similarity, the nearer in a tie.",
+            "Rows that are joined by links, directly or through others, form a cluster.",
+        ]

@@ -1,0 +1,70 @@
+"""A graph model's choice of links, run again with other formulas."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from gpclust.geometry.components import link_components
+from gpclust.geometry.tiles import Neighbors
+from gpclust.gp.formula import Formula
+from gpclust.methods.graph.links import best_ranks, side_and_column, summed
+from gpclust.methods.replay import Replay
+
+_PAIRS_AT_A_TIME = 1 << 13
+
+
+class LinkReplay(Replay):
+    """Formulas are kept only if every row keeps its link, which is stricter than its cluster.
+
+    `words` holds the terminals that are not features, as arrays of shape (n, l) or (n, 1).
+    `finish` turns the links into labels.
+    """
+
+    def __init__(
+        self,
+        rows: np.ndarray,
+        candidates: Neighbors,
+        links: np.ndarray,
+        words: Mapping[str, np.ndarray] | None = None,
+        finish: Callable[[np.ndarray], np.ndarray] = link_components,
+    ) -> None:
+        self._rows, self._candidates, self._links = np.asfortranarray(rows), candidates, links
+        self._words, self._finish = words or {}, finish
+        step = max(_PAIRS_AT_A_TIME // candidates.indices.shape[1], 1)
+        self._blocks = [slice(start, start + step) for start in range(0, len(rows), step)]
+
+    def keeps(self, formulas: list[Formula]) -> bool:
+        for place, block in enumerate(self._blocks):
+            if not np.array_equal(self._choose(formulas, block), self._links[block]):
+                # Rows that sank one guess are likely to sink the next.
+                self._blocks.insert(0, self._blocks.pop(place))
+                return False
+        return True
+
+    def labels(self, formulas: list[Formula]) -> np.ndarray:
+        links = np.empty_like(self._links)
+        for block in self._blocks:
+            links[block] = self._choose(formulas, block)
+        return self._finish(links)
+
+    def mean(self, terminal: str) -> float:
+        feature = side_and_column(terminal)
+        return float((self._rows[:, feature[1]] if feature else self._words[terminal]).mean())
+
+    def link_ranks(self) -> np.ndarray:
+        """Candidates at the same distance share the better rank."""
+        indices, distances = self._candidates
+        chosen = (indices == self._links[:, None]).argmax(axis=1)[:, None]
+        return 1 + (distances < np.take_along_axis(distances, chosen, axis=1)).sum(axis=1)
+
+    def _choose(self, formulas: list[Formula], block: slice) -> np.ndarray:
+        candidates = self._candidates.indices[block]
+
+        def read(terminal: str) -> np.ndarray:
+            if (feature := side_and_column(terminal)) is None:
+                return self._words[terminal][block]
+            column = self._rows[:, feature[1]]
+            return column.take(candidates) if feature[0] else column[block, None]
+
+        ranks = best_ranks(np.broadcast_to(summed(formulas, read), candidates.shape))
+        return candidates[np.arange(len(candidates)), ranks]
