@@ -7,16 +7,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import validate_data
 
 from gpclust.geometry.scaling import require_measurable, scale_features
 from gpclust.runtime.errors import InputError
 
+Seed = int | np.random.RandomState | None
+
 
 def at_least(minimum: int) -> Interval:
     """The constraint on a parameter that counts something."""
     return Interval(Integral, minimum, None, closed="left")
+
+
+def generator(random_state: Seed) -> np.random.Generator:
+    """A generator seeded by scikit-learn's rules for `random_state`."""
+    return np.random.default_rng(check_random_state(random_state).randint(2**32, dtype=np.uint32))
 
 
 def extent(X: np.ndarray) -> float:

@@ -5,11 +5,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import cluster
-from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import StrOptions
 from threadpoolctl import threadpool_limits
 
-from gpclust.baselines.base import Baseline, at_least
+from gpclust.baselines.base import Baseline, Seed, at_least
 
 
 class KMeans(Baseline):
@@ -52,7 +51,7 @@ class KMeans(Baseline):
         init: str = "k-means++",
         max_iter: int = 100,
         scale: bool = True,
-        random_state: int | np.random.RandomState | None = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -64,21 +63,21 @@ class KMeans(Baseline):
         """Cluster the rows of X. `y` is ignored."""
         data = self._prepare(X)
         self._require_rows(data, "n_clusters")
-        model = cluster.KMeans(
-            self.n_clusters,
-            init="random" if self.init == "random" else _plain_seeding,
-            n_init=1,
-            max_iter=self.max_iter,
-            tol=0,
-            random_state=check_random_state(self.random_state),
-        )
-        # Threads add their shares of each centre in whatever order they finish.
         with threadpool_limits(1):
-            model.fit(data)
+            model = lloyd(data, self.n_clusters, self.init, self.max_iter, self.random_state)
         self._set_labels(model.labels_)
         self.objective_value_ = float(model.inertia_)
         self.n_iter_ = model.n_iter_
         return self
+
+
+def lloyd(X: np.ndarray, k: int, init: str, max_iter: int, random_state: Seed) -> cluster.KMeans:
+    """A fitted model. Limit it to one thread: several add up a centre in no fixed order."""
+    start = "random" if init == "random" else _plain_seeding
+    model = cluster.KMeans(
+        k, init=start, n_init=1, max_iter=max_iter, tol=0, random_state=random_state
+    )
+    return model.fit(X)
 
 
 def _plain_seeding(X: np.ndarray, k: int, random_state: np.random.RandomState) -> np.ndarray:

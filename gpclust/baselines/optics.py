@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster, config_context
-from sklearn.utils._param_validation import Interval
+from sklearn.utils._param_validation import Interval, RealNotInt
 
 from gpclust.baselines.base import Baseline, at_least, extent
 from gpclust.metrics.noise import agreement, require_labels
@@ -28,8 +28,9 @@ class OPTICS(Baseline):
 
     Parameters
     ----------
-    min_samples : int
+    min_samples : int or float
         The neighbours, itself included, that set a row's density; also the smallest cluster.
+        A float up to 1 is a share of the rows.
     xi : float or sequence of float
         How steep the edge of a cluster must be, between 0 and 1. Without labels, the value
         nearest to scikit-learn's default of 0.05 is used.
@@ -47,12 +48,12 @@ class OPTICS(Baseline):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **Baseline._parameter_constraints,
-        "min_samples": [at_least(2)],
+        "min_samples": [at_least(2), Interval(RealNotInt, 0, 1, closed="right")],
         "xi": [Interval(Real, 0, 1, closed="neither"), "array-like"],
     }
 
     def __init__(
-        self, min_samples: int = 10, *, xi: float | Sequence[float] = PAPER_XI, scale: bool = True
+        self, min_samples: float = 10, *, xi: float | Sequence[float] = PAPER_XI, scale: bool = True
     ) -> None:
         self.min_samples = min_samples
         self.xi = xi
@@ -80,12 +81,12 @@ class OPTICS(Baseline):
 
     def _candidates(self) -> list[float]:
         values = np.atleast_1d(np.asarray(self.xi, dtype=object))
-        if not len(values) or not all(isinstance(xi, Real) and 0 < xi < 1 for xi in values):
+        if not len(values) or not all(isinstance(xi, Real) and 0 < float(xi) < 1 for xi in values):
             raise InputError(f"xi must be one or more numbers between 0 and 1, not {self.xi!r}.")
         return [float(xi) for xi in values]
 
 
-def _extract(X: np.ndarray, min_samples: int, candidates: list[float]) -> dict[float, np.ndarray]:
+def _extract(X: np.ndarray, min_samples: float, candidates: list[float]) -> dict[float, np.ndarray]:
     """The labels for each xi, from one ordering."""
     X = X / extent(X)  # scikit-learn rounds distances to 15 decimal places.
     model = cluster.OPTICS(min_samples=min_samples)
