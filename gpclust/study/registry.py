@@ -9,6 +9,7 @@ _TRIVIAL_SEARCH = {"population_size": 32, "generations": 2, "n_elites": 1, "tour
 _evolving = partial(Method, evolves=True, details=("stop_reason",), warm_up=_TRIVIAL_SEARCH)
 _gpgc = partial(_evolving, "gpclust.methods.gpgc.GPGC")
 _kmeans = partial(Method, "gpclust.baselines.kmeans.KMeans", k_parameter="n_clusters", warm_up={})
+_subspace = partial(Method, details=("cluster_features",), warm_up={})
 _naive_graph = partial(
     Method, "gpclust.baselines.naive_graph.NaiveGraph", deterministic=True, warm_up={}
 )
@@ -27,4 +28,8 @@ METHODS: dict[str, Method] = {
         "gpclust.baselines.optics.OPTICS", deterministic=True, tuned_on_labels=True, details=("xi",)
     ),
     "hdbscan": Method("gpclust.baselines.hdbscan.HDBSCAN", deterministic=True),
+    "mcl": Method("gpclust.baselines.mcl.MCL", deterministic=True, details=("radius",), warm_up={}),
+    "mock": Method("gpclust.baselines.mock.MOCK", warm_up={"max_clusters": 2, "generations": 1}),
+    "proclus": _subspace("gpclust.baselines.proclus.PROCLUS", k_parameter="n_clusters"),
+    "doc": _subspace("gpclust.baselines.doc.DOC"),
 }
