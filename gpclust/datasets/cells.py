@@ -71,7 +71,7 @@ def decimal_marks(
     in_file = set().union(*shown.values())
     marks = []
     for j, name in features.items():
-        mark = options.decimal or _likely_mark(kinds[:, j], shown[j], in_file, grid.delimiter)
+        mark = options.decimal or _likely_mark(kinds[:, j], shown[j], in_file, grid)
         at_odds = {".": [COMMA], ",": [POINT], None: [UNSURE_POINT, UNSURE_COMMA]}[mark]
         if len(rows := np.flatnonzero(np.isin(kinds[:, j], at_odds))):
             cell = f"row {grid.row_numbers[rows[0]]}, column {quoted(name)}"
@@ -93,12 +93,12 @@ def _marks_shown(kinds: np.ndarray) -> set[str]:
 
 
 def _likely_mark(
-    kinds: np.ndarray, in_column: set[str], in_file: set[str], delimiter: str | None
+    kinds: np.ndarray, in_column: set[str], in_file: set[str], grid: Grid
 ) -> str | None:
+    """None where the evidence is lacking or at odds."""
     if in_column:
         return "." if (kinds == POINT).sum() >= (kinds == COMMA).sum() else ","
-    if not (kinds == UNSURE_COMMA).any():
-        suggests_commas = "," in in_file or (delimiter == ";" and not in_file)
-        if delimiter is None or not suggests_commas or not (kinds == UNSURE_POINT).any():
-            return "."
-    return next(iter(in_file)) if len(in_file) == 1 and delimiter else None
+    suggests_commas = "," in in_file or (grid.delimiter == ";" and not in_file)
+    if UNSURE_COMMA in kinds or (UNSURE_POINT in kinds and suggests_commas and not grid.typed):
+        return next(iter(in_file)) if len(in_file) == 1 else None
+    return "."

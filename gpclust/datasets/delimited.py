@@ -1,6 +1,7 @@
 """Text files of delimited fields: CSV, TSV, space-separated matrices and ARFF."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from gpclust.datasets.cells import TEXT, WHOLE, kinds_of
-from gpclust.datasets.grid import LIMITS, Grid, Record, check_limits, grid_of_records
+from gpclust.datasets.grid import LIMITS, Grid, Record, check_limits, check_size, grid_of_records
 from gpclust.datasets.options import DELIMITERS, ReadOptions
 from gpclust.runtime.errors import InputError
 
@@ -64,7 +65,6 @@ def read_arff(path: Path, options: ReadOptions) -> Grid:
     return replace(
         grid,
         description="ARFF",
-        delimiter=None,
         names=names,
         text_columns=frozenset(j for j, kind in enumerate(types) if not kind.startswith(numeric)),
         label_last=names[-1].lower() == "class" and types[-1].startswith("{"),
@@ -78,14 +78,13 @@ def _read_lines(path: Path, options: ReadOptions) -> list[str]:
         data = stream.read(LIMITS["bytes"] + 1)
     check_limits(bytes=len(data), rows=max(data.count(b"\n"), data.count(b"\r")) - 1)
     try:
-        text = data.decode(options.encoding).removeprefix("\ufeff")
+        lines = io.TextIOWrapper(io.BytesIO(data), options.encoding).readlines()
     except UnicodeError:
         raise InputError(
             f"it is not {options.encoding} text; save it as UTF-8 or name its encoding, such as "
             f"{options.say('encoding', 'cp1252')} or {options.say('encoding', 'utf-16')}"
         ) from None
-    del data
-    lines = [line + "\n" for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
     for span in options.ignored_rows():
         ignored = slice(span.start - 1, span.stop - 1)
         lines[ignored] = [""] * len(lines[ignored])
@@ -155,7 +154,7 @@ def _try_split(sample: list[str], delimiter: str) -> _Split:
 def _gather(
     lines: list[str], delimiter: str, width: int, options: ReadOptions, **dialect: str
 ) -> Grid:
-    check_limits(columns=width, cells=width * sum(len(line) > 1 for line in lines))
+    check_size(sum(bool(line.strip()) for line in lines), width)
     records = _records(_reader(lines, delimiter, strict=True, **dialect), options)
     return replace(grid_of_records(records, width), delimiter=delimiter)
 

@@ -2,10 +2,12 @@
 
 import datetime
 import os
+import re
 import warnings
 import zipfile
 from contextlib import closing
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +15,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gpclust.datasets.cells import WHOLE, kinds_of
 from gpclust.datasets.delimited import read_arff, read_delimited
 from gpclust.datasets.grid import (
     Grid,
     check_limits,
+    check_size,
     grid_of_columns,
     grid_of_records,
     plain,
@@ -25,6 +29,7 @@ from gpclust.datasets.grid import (
 from gpclust.datasets.options import ReadOptions
 from gpclust.runtime.errors import InputError
 
+_GLANCE_ROWS = 50
 _UNSUPPORTED = {
     *(".xls", ".xlsb", ".ods", ".numbers", ".npz", ".zip", ".xz", ".json", ".jsonl", ".pkl"),
     *(".pickle", ".mat", ".h5", ".feather", ".rds", ".rdata", ".sav", ".dta", ".pdf"),
@@ -63,6 +68,7 @@ def _read_excel(path: Path, options: ReadOptions) -> Grid:
             sheet, description = _choose_sheet(book, options)
             records = _sheet_records(sheet, options.decimal or ".")
     width = max((len(fields) for _, fields in records), default=1)
+    check_size(len(records), width)
     grid = grid_of_records(records, width)
     return replace(grid, description=description, n_fields=np.full(len(grid), width))
 
@@ -75,13 +81,19 @@ def _choose_sheet(book: Any, options: ReadOptions) -> tuple[Any, str]:
         by_key = {str(i): s for i, s in enumerate(sheets, 1)} | {s.title: s for s in sheets}
         found = [by_key[str(options.sheet)]] if str(options.sheet) in by_key else []
     else:
-        found = [s for s in sheets if s.sheet_state == "visible" and any(map(any, s.values))]
-        found = found or sheets[:1]
+        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+        found = list(filter(_holds_numbers, visible)) or visible[:1]
     if len(found) != 1:
-        fault = "several sheets hold data" if found else f"it has no sheet {options.sheet!r}"
+        fault = "several sheets hold numbers" if found else f"it has no sheet {options.sheet!r}"
         titles = ", ".join(quoted(sheet.title) for sheet in found or sheets)
         raise InputError(f"{fault}; choose one of {titles} with {options.say('sheet')}")
     return found[0], f"Excel, sheet {quoted(found[0].title)}"
+
+
+def _holds_numbers(sheet: Any) -> bool:
+    """Unlike a cover page or a sheet of notes."""
+    cells = [str(v) for row in islice(sheet.values, _GLANCE_ROWS) for v in row if v is not None]
+    return (kinds_of(pa.array(cells, pa.large_string())) >= WHOLE).sum() > 1
 
 
 def _sheet_records(sheet: Any, mark: str) -> list[tuple[int, list[str]]]:
@@ -91,13 +103,15 @@ def _sheet_records(sheet: Any, mark: str) -> list[tuple[int, list[str]]]:
         check_limits(rows=number, cells=(n_cells := n_cells + len(fields)))
         while fields and not fields[-1]:
             fields.pop()
-        records.append((number, fields))
+        if fields:
+            records.append((number, fields))
     return records
 
 
 def _excel_text(value: object, mark: str) -> str:
     if isinstance(value, float):
-        return repr(value).removesuffix(".0").replace(".", mark)
+        # A fourth decimal keeps 1.234 from passing for a text with a thousands mark.
+        return re.sub(r"\.\d{3}$", r"\g<0>0", repr(value)).removesuffix(".0").replace(".", mark)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return "" if value is None else str(value)
@@ -112,7 +126,7 @@ def _read_parquet(path: Path, options: ReadOptions) -> Grid:
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     names = table.column_names
     return replace(
-        _grid_of_arrays([column.combine_chunks() for column in table.columns]),
+        grid_of_columns([column.combine_chunks() for column in table.columns]),
         description="Parquet",
         names=tuple("" if name.startswith("__index_level_") else name for name in names),
         index_columns=frozenset(j for j, name in enumerate(names) if name in index),
@@ -127,7 +141,7 @@ def _read_npy(path: Path, options: ReadOptions) -> Grid:
     _check_shape(len(array), len(names) or (array.shape[1] if array.ndim == 2 else 1), options)
     columns = [array[name] for name in names] or array.reshape(len(array), -1).T
     arrays = [pa.array(column.astype(column.dtype.newbyteorder("="))) for column in columns]
-    return replace(_grid_of_arrays(arrays), description="NumPy array", names=names)
+    return replace(grid_of_columns(arrays), description="NumPy array", names=names)
 
 
 def _check_shape(n_rows: int, n_columns: int, options: ReadOptions) -> None:
@@ -135,29 +149,7 @@ def _check_shape(n_rows: int, n_columns: int, options: ReadOptions) -> None:
         raise InputError("it holds no data")
     if options.decimal == ",":
         raise InputError(f"it stores numbers as numbers, so leave out {options.say('decimal')}")
-    check_limits(rows=n_rows, columns=n_columns, cells=n_rows * n_columns)
-
-
-def _grid_of_arrays(arrays: list[pa.Array]) -> Grid:
-    numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-    return replace(
-        grid_of_columns([_as_text(array) for array in arrays]),
-        text_columns=frozenset(
-            j for j, array in enumerate(arrays) if not any(test(array.type) for test in numeric)
-        ),
-    )
-
-
-def _as_text(array: pa.Array) -> pa.Array:
-    """Arrow writes a float64 with the digits that read back to the same bits."""
-    if pa.types.is_floating(array.type):
-        array = array.cast(pa.float64())
-    try:
-        return array.cast(pa.large_string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structs and raw bytes
-        return pa.array(
-            [None if v is None else str(v) for v in array.to_pylist()], pa.large_string()
-        )
+    check_size(n_rows, n_columns)
 
 
 _BINARY_READERS = {

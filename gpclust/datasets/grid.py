@@ -10,9 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.memory import require_memory
 
 LIMITS = {"bytes": 500_000_000, "rows": 2_000_000, "columns": 50_000, "cells": 20_000_000}
 _BATCH_CELLS = 200_000
+_BATCH_ROWS = 500
+_PEAK_BYTES_A_CELL = 100
 
 # A row's number in its file, counted from 1, and its fields.
 Record = tuple[int, list[str]]
@@ -27,7 +30,7 @@ class Grid:
     row_numbers: np.ndarray
     n_fields: np.ndarray  # of each row, before it was padded or cut to `width`
     description: str = ""
-    delimiter: str | None = None  # None where numbers were stored as numbers
+    delimiter: str | None = None
     names: tuple[str, ...] | None = None  # None where a row of cells may hold them
     text_columns: frozenset[int] = frozenset()
     index_columns: frozenset[int] = frozenset()
@@ -35,6 +38,11 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.row_numbers)
+
+    @property
+    def typed(self) -> bool:
+        """Whether the format declares its columns, so that every row is data."""
+        return self.names is not None
 
     def row(self, i: int) -> list[str]:
         return self.cells.slice(i * self.width, self.width).to_pylist()
@@ -72,9 +80,15 @@ def check_limits(**counts: int) -> None:
             raise InputError(f"it has more than {LIMITS[unit]:,} {unit}, the most that can be read")
 
 
+def check_size(n_rows: int, width: int) -> None:
+    """Refuse a table that is past the limits or this machine's memory, before it is gathered."""
+    check_limits(rows=n_rows, columns=width, cells=n_rows * width)
+    job = f"reading {n_rows:,} rows of {width:,} columns"
+    require_memory(n_rows * width * _PEAK_BYTES_A_CELL, job, "Save fewer rows or columns.")
+
+
 def grid_of_records(records: Iterable[Record], width: int) -> Grid:
     """Gather the rows that are not blank. Only one batch at a time is held as Python strings."""
-    check_limits(columns=width)
     filled: Iterator[Record] = (record for record in records if any(map(str.strip, record[1])))
     chunks = [pa.array([], pa.large_string())]
     numbers: list[int] = []
@@ -86,17 +100,36 @@ def grid_of_records(records: Iterable[Record], width: int) -> Grid:
             numbers.append(number)
             n_fields.append(len(fields) if overflows else min(len(fields), width))
             cells += fields[:width] + [""] * (width - len(fields))
-        check_limits(rows=len(numbers), cells=len(numbers) * width)
         chunks.append(pc.utf8_trim_whitespace(pa.array(cells, pa.large_string())))
     return Grid(pa.concat_arrays(chunks), width, np.array(numbers, int), np.array(n_fields, int))
 
 
 def grid_of_columns(columns: list[pa.Array]) -> Grid:
-    """Interleave columns of text, in which null is an empty cell."""
+    """Interleave typed columns, in which null is an empty cell."""
     width, n_rows = len(columns), len(columns[0])
-    by_row = np.arange(width * n_rows).reshape(width, n_rows).T.ravel()
-    cells = pa.concat_arrays([pc.utf8_trim_whitespace(c.fill_null("")) for c in columns])
-    return Grid(cells.take(by_row), width, np.arange(1, n_rows + 1), np.full(n_rows, width))
+    step = max(_BATCH_CELLS // width, _BATCH_ROWS)
+    chunks = []
+    for start in range(0, n_rows, step):
+        cells = pa.concat_arrays([_as_text(column.slice(start, step)) for column in columns])
+        cells = cells.take(np.arange(len(cells)).reshape(width, -1).T.ravel())
+        chunks.append(pc.utf8_trim_whitespace(cells.fill_null("")))
+    numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    texts = [
+        j for j, column in enumerate(columns) if not any(test(column.type) for test in numeric)
+    ]
+    rows, n_fields = np.arange(1, n_rows + 1), np.full(n_rows, width)
+    return Grid(pa.concat_arrays(chunks), width, rows, n_fields, text_columns=frozenset(texts))
+
+
+def _as_text(array: pa.Array) -> pa.Array:
+    """Arrow writes a float64 with the digits that read back to the same bits."""
+    if pa.types.is_floating(array.type):
+        array = array.cast(pa.float64())
+    try:
+        return array.cast(pa.large_string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structs and raw bytes
+        texts = [None if value is None else str(value) for value in array.to_pylist()]
+        return pa.array(texts, pa.large_string())
 
 
 def plain(text: str) -> str:

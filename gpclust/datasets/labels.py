@@ -1,6 +1,6 @@
 """True labels, from a column or a file of their own, as integer codes."""
 
-from dataclasses import replace
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,12 +25,12 @@ class Labels(NamedTuple):
 def read_labels_file(path: Path, n_rows: int, options: ReadOptions) -> pa.Array:
     """The one column of a file with a label for each of `n_rows` rows, and perhaps a header."""
     try:
-        own = ReadOptions(delimiter=",", encoding=options.encoding)
-        grid = read_grid(path, replace(own, from_flags=options.from_flags))
+        own = ReadOptions(delimiter=",", encoding=options.encoding, from_flags=options.from_flags)
+        grid = read_grid(path, own)
         if grid.width > 1 or (grid.n_fields > 1).any():
             raise InputError("it must have one column, with a label for each row")
         cells = grid.cells
-        if len(cells) == n_rows + 1 and grid.names is None and _starts_with_name(cells):
+        if len(cells) == n_rows + 1 and not grid.typed and _starts_with_name(cells):
             cells = cells[1:]
         if len(cells) != n_rows:
             raise InputError(f"it has {len(cells):,} labels for {n_rows:,} rows")
@@ -88,6 +88,7 @@ def _noise_label(present: set[str], options: ReadOptions) -> str | None:
 def _near_twins(classes: list[str]) -> list[str]:
     seen: dict[str, str] = {}
     for name in classes:
-        if (twin := seen.setdefault(name.casefold().rstrip("."), name)) != name:
+        folded = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (twin := seen.setdefault(folded, name)) != name:
             return [f"The labels {quoted(twin)} and {quoted(name)} count as different classes."]
     return []

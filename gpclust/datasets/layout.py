@@ -25,7 +25,7 @@ def find_body(grid: Grid, options: ReadOptions) -> Body:
     if not len(grid):
         raise InputError("it holds no data")
     kinds = kinds_of(grid.cells, options.missing_values).reshape(len(grid), grid.width)
-    if grid.names is not None:
+    if grid.typed:
         header_row, start, stop = None, 0, len(grid)
     else:
         stop = _footnotes_start(grid, kinds)
@@ -64,7 +64,7 @@ def _find_start(grid: Grid, kinds: np.ndarray, options: ReadOptions) -> tuple[in
     # The first row that is surely data; rows with gaps may come before it.
     solid = int(np.argmax(2 * n_numbers > n_numbers[len(kinds) // 2 :].max()))
     if options.header is not False:
-        wordy = np.flatnonzero((n_texts >= np.maximum(n_numbers, 1))[:solid])
+        wordy = np.flatnonzero((n_texts > n_numbers)[:solid])
         if (row := _best_header(grid, kinds, wordy)) is not None:
             return row, row + 1
     start = solid
@@ -91,12 +91,13 @@ def _best_header(grid: Grid, kinds: np.ndarray, candidates: np.ndarray) -> int |
     ranks = {}
     for i in map(int, candidates):
         cells = grid.row(i)
-        names = [cells[j] for j in used if cells[j]]
+        n_names = (kinds[i, used] != EMPTY).sum()
         n_unnamed_index = int(not cells[0] and used[0] == 0)
         # Between spaces only the count of words tells a header from a title.
         fits = grid.delimiter != " " or n_fields - grid.n_fields[i] in (0, 1)
-        if fits and 2 * (len(names) + n_unnamed_index) > len(used):
-            ranks[i] = (len(set(names)), blocks[i], -i)
+        if fits and 2 * (n_names + n_unnamed_index) > len(used):
+            words = {cells[j] for j in used if kinds[i, j] == TEXT}
+            ranks[i] = (len(words) + n_unnamed_index, blocks[i], -i)
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
@@ -115,7 +116,7 @@ def _names_are_numbers(grid: Grid, kinds: np.ndarray, options: ReadOptions) -> b
     rows = [_row_values(grid, kinds, i) for i in range(min(len(grid), 10))]
     if len(rows) < 2 or not _is_series(rows[0]) or 2 * sum(map(_is_series, rows[1:])) >= len(rows):
         return False
-    counts_columns = np.array_equal(rows[0], np.arange(len(rows[0])))
+    counts_columns = len(rows[0]) > 2 and np.array_equal(rows[0], np.arange(len(rows[0])))
     has_fractions = (kinds[1:] > WHOLE).any() and (kinds[0] <= WHOLE).all()
     names_a_column = ((kinds[0] < WHOLE) & (kinds[1:] >= WHOLE).all(axis=0)).any()
     unnamed_index = kinds[0, 0] == EMPTY and (kinds[1:, 0] != EMPTY).all()

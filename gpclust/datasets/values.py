@@ -30,7 +30,7 @@ def read_values(body: Body, features: dict[int, str], options: ReadOptions) -> V
     for position, (j, mark) in enumerate(zip(features, marks, strict=True)):
         X[:, position] = to_floats(body.grid.column(j), body.kinds[:, j], mark)
     X[np.isin(X, _numbers_among(options))] = np.nan
-    if body.grid.names is None:
+    if not body.grid.typed:
         _refuse_totals(body, X, options)
     values = _settle_gaps(X, body, features, options)
     if "," in marks:
@@ -97,7 +97,9 @@ def _settle_gaps(
         for position in np.flatnonzero(gaps.any(axis=0)):
             X[gaps[:, position], position] = np.median(X[~gaps[:, position], position])
         note = f"Missing or infinite values replaced by their column's median: {n_gaps:,}."
-        return Values(X, everything, gaps, [note])
+        blank = body.grid.row_numbers[gaps.all(axis=1)]
+        warnings = [f"Nothing but medians is in {name_rows(blank)}."] if len(blank) else []
+        return Values(X, everything, gaps, [note, *warnings])
     if options.missing == "drop":
         kept = ~gaps.any(axis=1)
         if not kept.any():
@@ -115,10 +117,16 @@ def _gap_error(
     gaps = ~np.isfinite(X)
     i, position = divmod(int(np.argmax(gaps)), len(features))
     j, name = list(features.items())[position]
-    text = body.grid.cell(i, j)
+    row, text = body.grid.row_numbers[i], body.grid.cell(i, j)
+    if len(features) > 1 and np.isnan(X[i]).all():
+        return InputError(
+            f"row {row} has no value in column {quoted(name)} or any other feature; if it holds "
+            f"units or a remark, give {options.say_ignore_row(row)}, "
+            f"else {options.say('missing', 'drop')}"
+        )
     what = "infinite" if np.isinf(X[i, position]) else "missing"
     return InputError(
-        f"row {body.grid.row_numbers[i]}, column {quoted(name)} is "
+        f"row {row}, column {quoted(name)} is "
         + (f"{what} ({quoted(text)})" if text else "empty")
         + (f", the first of {gaps.sum():,} such values" if gaps.sum() > 1 else "")
         + f"; give {options.say('missing', 'drop')} or {options.say('missing', 'impute')}"

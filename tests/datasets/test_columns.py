@@ -145,6 +145,12 @@ def test_labels(read, values, options, codes):
     assert table.feature_names == ["x", "y"]
 
 
+@pytest.mark.parametrize("twin", ["Oak", "oak.", "\uff4fak"])
+def test_labels_that_nearly_agree_are_pointed_out(read, twin):
+    table = read(with_column("kind", ["oak", twin, "ash", "oak", "ash"]), label_column=1)
+    assert len(table.classes) == 3 and "count as different classes" in table.summary()
+
+
 @pytest.mark.parametrize("header", ["", "kind\n"])
 def test_labels_in_a_file_of_their_own(read, tmp_path, header):
     path, text = tmp_path / "labels.txt", pd.DataFrame(MEASURES).to_csv(index=False)

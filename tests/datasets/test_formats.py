@@ -37,7 +37,7 @@ def test_excel(tmp_path, index, corner):
         frame.to_excel(writer, sheet_name="Data", index=index, startrow=corner, startcol=corner)
         if corner:
             writer.sheets["Data"]["A1"] = "Survey of 2024"
-        writer.book.create_sheet("Empty")
+        writer.book.create_sheet("Read me", 0).append(["Collected in", 2024])
     assert_is_frame(read_table(path))
 
 
@@ -66,6 +66,11 @@ def test_excel_numbers_keep_their_value_beside_text_with_decimal_commas(tmp_path
         assert table.X.tolist() == [[1.234, 2.5], [9.125, 3.5]]
 
 
+def test_excel_text_follows_the_sheets_decimal_mark(tmp_path):
+    pd.DataFrame({"a": ["1.200", "15"], "b": ["2,5", "1.250,5"]}).to_excel(tmp_path / "data.xlsx")
+    assert read_table(tmp_path / "data.xlsx").X.tolist() == [[1200, 2.5], [15, 1250.5]]
+
+
 @pytest.mark.parametrize("index_name", [None, "person"])
 def test_parquet_types_and_index(tmp_path, index_name):
     frame = FRAME.assign(ward=pd.Categorical(["1", "2", "1"]), tags=[[1], [], [2, 3]])
@@ -78,6 +83,14 @@ def test_npy_values_are_exact(tmp_path, dtype):
     array = np.random.default_rng(0).normal(0, 100, (20, 3)).astype(dtype)
     np.save(tmp_path / "data.npy", np.asfortranarray(array))
     assert read_table(tmp_path / "data.npy").X.tolist() == array.tolist()
+
+
+def test_rows_keep_their_order_across_batches(tmp_path):
+    array = np.random.default_rng(0).random((1100, 250))
+    np.save(tmp_path / "data.npy", array)
+    np.savetxt(tmp_path / "data.txt", array)
+    for name in ("data.npy", "data.txt"):
+        assert np.array_equal(read_table(tmp_path / name).X, array)
 
 
 @pytest.mark.parametrize(
