@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from gpclust.gp.formula import Call, Formula, walk
+from gpclust.gp.formula import DEPTH_LIMIT, Call, Formula, walk
+from gpclust.gp.like_terms import collect_terms
 from gpclust.gp.primitives import FUNCTIONS
 
 Test = Callable[[list[Formula]], bool]
@@ -32,6 +33,7 @@ def simplify(formulas: Sequence[Formula], keeps: Test, summed: bool = True) -> l
         before = search.formulas
         if summed:
             search.drop_formulas()
+            search.merge_formulas()
         search.rewrite(_shorter)
         if search.formulas == before:
             break
@@ -79,6 +81,10 @@ class _Simplifier:
             others = [*self.formulas[:index], *self.formulas[index + 1 :]]
             self._accept(others or [0.0])
 
+    def merge_formulas(self) -> None:
+        if _length(collected := collect_terms(self.formulas)) < _length(self.formulas):
+            self._accept(collected)
+
     def rewrite(self, options: Callable[[Formula], Iterator[Formula]]) -> None:
         """Try each node's options, parents first: that is where most is gained."""
         for index in range(len(self.formulas)):
@@ -98,7 +104,7 @@ class _Simplifier:
         if self._effort <= 0 or formulas == self.formulas:
             return False
         self._effort -= count_nodes(*formulas)
-        if passed := self._keeps(formulas):
+        if passed := max(map(_depth, formulas)) <= DEPTH_LIMIT and self._keeps(formulas):
             self.formulas = formulas
         return passed
 
@@ -125,21 +131,18 @@ def _shorter(node: Formula) -> Iterator[Formula]:
         yield Call(_WITHOUT_ABS[function], (a, b))
     if function == "abssub":
         yield Call("sub", (b, a))
-    yield from _merged(node)
+    if _length(collected := collect_terms([node])) < _length([node]):
+        yield collected[0]
 
 
-def _merged(node: Call) -> Iterator[Formula]:
-    """Two constants as one, in the likes of 2 * (3 * x), and two minus signs as none."""
-    match node:
-        case Call("sub", (a, Call("sub", (0.0, b)))):
-            yield Call("add", (a, b))
-        case Call("add", (a, Call("sub", (0.0, b))) | (Call("sub", (0.0, b)), a)):
-            yield Call("sub", (a, b))
-        case Call("add" | "mul" | "max" | "min" as function, (float(c), inner) | (inner, float(c))):
-            if isinstance(inner, Call) and inner.function == function:
-                for constant, rest in (inner.arguments, inner.arguments[::-1]):
-                    if isinstance(both := fold_constants(Call(function, (c, constant))), float):
-                        yield Call(function, (both, rest))
+def _length(formulas: Sequence[Formula]) -> tuple[int, int]:
+    """The nodes of the formulas' sum and, to settle a tie, its terminals."""
+    nodes = [node for formula in formulas for node in walk(formula)]
+    return len(nodes) + len(formulas), sum(isinstance(node, str) for node in nodes)
+
+
+def _depth(node: Formula) -> int:
+    return 1 + max(map(_depth, node.arguments)) if isinstance(node, Call) else 1
 
 
 def _rounder(node: Formula) -> Iterator[Formula]:

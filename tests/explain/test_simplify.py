@@ -36,6 +36,8 @@ def simplified(formulas, X, **options):
         (["I1F0", "mul(0.5, mul(I1F1, 4))"], ["I1F0", "mul(2.0, I1F1)"]),
         (["I1F0", "mul(I1F1, div(I1F2, sub(I1F0, I1F0)))"], ["I1F0", "I1F1"]),
         (["I1F0", "mul(I1F1, 0.7500000012)"], ["I1F0", "mul(I1F1, 0.75)"]),
+        (["add(I1F0, add(I1F1, I1F0))"], ["add(mul(2.0, I1F0), I1F1)"]),
+        (["sub(I1F0, I1F1)", "mul(I1F1, 3)", "I1F2"], ["add(I1F0, mul(2.0, I1F1))", "I1F2"]),
         (["I0F0", "I0F1"], ["0.0"]),
     ],
 )
@@ -77,6 +79,14 @@ def test_folding_changes_no_bit():
             for f in (formula, fold_constants(formula))
         ]
         np.testing.assert_array_equal(*values)
+
+
+def test_collecting_terms_stays_within_the_depth_limit():
+    sums = [f"I1F{column % 15}" for column in range(16)]
+    while len(sums) > 1:
+        sums = [f"add({a}, {b})" for a, b in zip(sums[::2], sums[1::2], strict=True)]
+    result = simplified([parse_formula(sums[0])], np.random.default_rng(0).random((200, 15)))
+    assert [parse_formula(format_formula(formula)) for formula in result] == result
 
 
 def test_a_constant_that_overflows_is_not_folded():
