@@ -12,6 +12,9 @@ from gpclust.runtime.errors import InputError
 # inside its handler, so that `--help` is instant.
 COMMANDS: list[str] = [
     # one a line
+    "fit",
+    "predict",
+    "explain",
     "generate",
     "analyze",
 ]

@@ -31,6 +31,7 @@ from gpclust.methods.progress import progress_bar
 from gpclust.methods.replay import Replay
 from gpclust.methods.saving import fields
 from gpclust.methods.saving.model_file import Saveable
+from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 
@@ -91,6 +92,7 @@ class GPClusterer(Saveable, ClusterMixin, BaseEstimator, ABC):
         "stop_reason_": fields.Text(),
         "scaling_": fields.ColumnScaling(),
         "history_": fields.Frame(),
+        "_training_digest": fields.Text(),
     }
     # For explanations: whether the formulas add up to a similarity or are each a new feature,
     # and the meaning of each terminal that is a word.
@@ -150,6 +152,7 @@ class GPClusterer(Saveable, ClusterMixin, BaseEstimator, ABC):
             search = Search(grammar, breeding, seed, scorer)
             last, reason = self._evolve(search, problem, started + (self.time_limit or np.inf))
         self.scaling_, self.seed_, self.stop_reason_ = scaling, seed, reason
+        self._training_digest = array_digest(data)
         self.history_ = _history_frame(last)
         self._conclude(data, problem, grammar, last)
         if self.checkpoint is not None and reason == "generations":

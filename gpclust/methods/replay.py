@@ -47,3 +47,7 @@ class Replay(ABC):
     def link_ranks(self) -> np.ndarray | None:
         """If rows choose neighbours, the rank of each one's choice, where 1 is the nearest."""
         return None
+
+    def centres(self, formulas: list[Formula]) -> np.ndarray | None:
+        """If rows join their nearest centre, short numbers for centres that suit these formulas."""
+        return None

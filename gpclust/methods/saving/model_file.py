@@ -25,6 +25,8 @@ FORMAT_VERSION = 1
 # A file names its estimator by one of these keys, never by an import path.
 _ESTIMATORS = {
     "GPGC": "gpclust.methods.gpgc:GPGC",
+    "NearestCentre": "gpclust.methods.nearest:NearestCentre",
+    "NearestRow": "gpclust.methods.nearest:NearestRow",
 }
 # Where a fit ran is no part of a model, and a file must not aim a refit at an address or a path.
 _PLACEMENT = ("client", "checkpoint", "n_jobs", "verbose")
@@ -49,7 +51,7 @@ class Saveable:
         """Raise a ValueError if attributes that are sound one by one do not fit together."""
 
     def _holds_rows(self) -> bool:
-        return any(field.training and hasattr(self, name) for name, field in self._saved.items())
+        return hasattr(self, "rows_")
 
 
 class ModelFile(NamedTuple):
@@ -69,19 +71,20 @@ def write_model(
     kind = type(model).__name__
     if kind not in _ESTIMATORS:
         raise InputError(f"A model file cannot hold a {kind}, only {', '.join(_ESTIMATORS)}.")
-    with_rows = model._holds_rows() and not formulas_only
+    formulas_only = bool(formulas_only) or not hasattr(model, "labels_")
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "estimator": kind,
-        "holds_training_rows": with_rows,
+        "formulas_only": formulas_only,
+        "holds_training_rows": model._holds_rows() and not formulas_only,
         "parameters": _parameters(model),
         "n_features": model.n_features_in_,
         "feature_names": to_plain(getattr(model, "feature_names_in_", None)),
         "fitted": {
-            name.removesuffix("_"): field.encode(getattr(model, name), model)
+            name.strip("_"): field.encode(getattr(model, name), model)
             for name, field in model._saved.items()
-            if with_rows or not field.training
+            if not (formulas_only and field.training)
         },
         "attachments": to_plain(dict(attachments or {})),
     }
@@ -113,8 +116,8 @@ def read_model(path: str | os.PathLike[str]) -> ModelFile:
             require(len(names) == sizes["features"], "there is not a name for each")
             model.feature_names_in_ = np.array(names, object)
     for name, field in model._saved.items():
-        with checking(path, repr(key := name.removesuffix("_"))):
-            if document["holds_training_rows"] or not field.training:
+        with checking(path, repr(key := name.strip("_"))):
+            if not (document["formulas_only"] and field.training):
                 setattr(model, name, field.decode(document["fitted"][key], model, sizes))
     with checking(path, "its contents"):
         model._check_loaded()

@@ -1,0 +1,72 @@
+"""`gpclust explain`: what a saved model learned."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gpclust.cli.outputs import refuse_to_overwrite, write_output
+from gpclust.cli.predict import model_path
+from gpclust.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from gpclust.explain.account import Account
+
+_ENDINGS = {".txt": "text", ".tex": "latex", ".py": "sympy", ".svg": "svg"}
+
+
+def add_command(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser(
+        "explain",
+        help="show what a saved model learned",
+        description="Show a model's formulas, simplified and with column names, the features "
+        "that its partition depends on, and which neighbours its rows choose.",
+    )
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a model file, or the folder of a fit")
+    add(
+        "--format",
+        choices=_ENDINGS.values(),
+        help="text, a LaTeX document, a SymPy script or drawn trees "
+        f"(default: by the ending of FILE, {', '.join(_ENDINGS)}, or else text)",
+    )
+    add("--out", type=Path, metavar="FILE", help="default: standard output")
+    add("--overwrite", action="store_true", help="replace FILE if it exists")
+    parser.set_defaults(handler=_explain)
+
+
+def _explain(args: argparse.Namespace) -> None:
+    path = model_path(args.model)
+    form = args.format or (_ENDINGS.get(args.out.suffix.lower()) if args.out else "text")
+    if form is None:
+        raise InputError(f"give --format, or an --out that ends in {', '.join(_ENDINGS)}")
+    refuse_to_overwrite([args.out] if args.out else [], [path], args.overwrite)
+    write_output(_export(_read_account(path), form), args.out)
+
+
+def _read_account(path: Path) -> "Account":
+    from gpclust.explain.account import Account
+    from gpclust.explain.explanation import column_names, find
+    from gpclust.explain.findings import Findings
+    from gpclust.methods.saving.model_file import checking, read_model
+
+    model, attachments = read_model(path)
+    if not hasattr(model, "formulas_"):
+        raise InputError(
+            f"{path} is a baseline's model, which has no formulas; "
+            "the fit's report.html shows what sets its clusters apart"
+        )
+    if "findings" not in attachments:
+        return Account(model, find(model, None), column_names(model))
+    with checking(path, "its explanation"):
+        findings = Findings.from_json(attachments["findings"], model)
+    return Account(model, findings, column_names(model))
+
+
+def _export(account: "Account", form: str) -> str:
+    if form == "sympy":
+        from gpclust.explain.symbolic import to_script
+
+        return to_script(account)
+    from gpclust.explain import drawing, latex, text
+
+    return {"text": text.to_text, "latex": latex.to_latex, "svg": drawing.to_svg}[form](account)

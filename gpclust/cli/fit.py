@@ -1,0 +1,131 @@
+"""`gpclust fit`: cluster a data file. This is the command's flags; `fitting` does the work."""
+
+import argparse
+import json
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from gpclust.cli.outputs import refuse_to_overwrite
+from gpclust.cli.reading import add_reading_flags
+from gpclust.runtime.errors import InputError
+from gpclust.study.method import Method
+from gpclust.study.registry import METHODS
+
+DEFAULT_METHOD = "gpgc-aic"
+OUTPUTS = ("labels.csv", "model.json", "report.html")
+_LARGEST_SEED = 2**32 - 1
+_SEARCH_FLAGS = ("generations", "population_size", "time_limit")
+_OWN_FLAG = {"random_state": "--seed", "n_jobs": "--jobs", "verbose": "--quiet"}
+
+
+def add_command(subparsers: argparse._SubParsersAction) -> None:
+    parser = subparsers.add_parser(
+        "fit",
+        help="cluster a data file",
+        usage="gpclust fit DATA --out DIR [options]",
+        description=f"Cluster the rows of DATA, and write {', '.join(OUTPUTS)}. "
+        "Ctrl-C ends the search and keeps the best model so far.",
+    )
+    add = parser.add_argument
+    add("data", metavar="DATA", help="CSV or TSV (also gzipped), Excel, Parquet, ARFF or .npy")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    add("--overwrite", action="store_true", help="replace an earlier fit in DIR")
+    add("--formulas-only", action="store_true", help="keep the data's rows out of model.json")
+    add("--no-report", action="store_true", help="do not write report.html")
+    add("--quiet", action="store_true", help="print only errors")
+
+    add = parser.add_argument_group("method").add_argument
+    methods = f"{', '.join(METHODS)} (default: {DEFAULT_METHOD})"
+    add("--method", default=DEFAULT_METHOD, metavar="ID", help=methods)
+    add("--n-clusters", type=_clusters, metavar="K", help="for methods that take it; or auto")
+    add("--seed", type=_whole(0, _LARGEST_SEED), default=0, metavar="N", help="default: 0")
+    add("--generations", type=_whole(1), metavar="N", help="default: the method's")
+    add("--population-size", type=_whole(1), metavar="N", help="default: the method's")
+    add("--time-limit", type=_seconds, metavar="SECONDS", help="start no generation after this")
+    add("--jobs", type=int, default=-1, metavar="N", help="threads (default: -1, every core)")
+    add(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any other parameter of the estimator, such as n_trees=3 or scale=false",
+    )
+    add_reading_flags(parser)
+    parser.set_defaults(handler=_fit)
+
+
+def _fit(args: argparse.Namespace) -> int:
+    if args.method not in METHODS:
+        raise InputError(f"there is no method {args.method!r}; choose from {', '.join(METHODS)}")
+    if args.out.exists() and not args.out.is_dir():
+        raise InputError(f"{args.out} is a file, but --out names a folder")
+    outputs = [args.out / name for name in OUTPUTS]
+    refuse_to_overwrite(outputs, [args.data, args.labels_path], args.overwrite)
+    method = _configured(METHODS[args.method], args)
+
+    from gpclust.cli.fitting import fit_file
+
+    return fit_file(method, args, *outputs)
+
+
+def _configured(method: Method, args: argparse.Namespace) -> Method:
+    """The method with the parameters that the flags give it."""
+    accepted, settings = method.signature(), dict(args.set)
+    for name in settings:
+        if name in _OWN_FLAG:
+            raise InputError(f"give {_OWN_FLAG[name]}, not --set {name}")
+        if name not in accepted:
+            choices = ", ".join(sorted(accepted.keys() - _OWN_FLAG))
+            raise InputError(f"{args.method} has no parameter {name!r}; it has {choices}")
+    for flag in (*_SEARCH_FLAGS, "n_clusters"):
+        if (value := getattr(args, flag)) is not None:
+            if flag not in accepted:
+                raise InputError(f"--{flag.replace('_', '-')} does not apply to {args.method}")
+            settings[flag] = value
+    if args.formulas_only and not method.evolves:
+        raise InputError(f"--formulas-only does not apply to {args.method}, which has no formulas")
+    if args.jobs == 0:
+        raise InputError("--jobs takes a number of threads, or -1 for every core")
+    placement = {"n_jobs": args.jobs, "verbose": not args.quiet}
+    method = method.with_parameters(
+        settings | {k: placement[k] for k in placement.keys() & accepted}
+    )
+    if method.needs_k:
+        raise InputError(f"{args.method} needs the number of clusters; give --n-clusters K")
+    return method
+
+
+def _whole(least: int, most: float = math.inf) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) <= most:
+            bound = f" to {most}" if most < math.inf else ""
+            raise argparse.ArgumentTypeError(f"takes a whole number from {least}{bound}: {text!r}")
+        return int(text)
+
+    return convert
+
+
+def _clusters(text: str) -> int | str:
+    return text if text == "auto" else _whole(1)(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"takes a positive number of seconds: {text!r}")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise argparse.ArgumentTypeError(f"takes NAME=VALUE: {text!r}")
+    try:
+        return name.replace("-", "_"), json.loads(value.lower().replace("none", "null"))
+    except ValueError:
+        return name.replace("-", "_"), value

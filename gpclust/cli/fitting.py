@@ -1,0 +1,171 @@
+"""The work of `gpclust fit`: read, cluster, and write the labels, the model and the report."""
+
+import argparse
+import tempfile
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils._param_validation import InvalidParameterError
+
+from gpclust.baselines.kmeans import KMeans
+from gpclust.cli.outputs import labels_csv, tell, write_output
+from gpclust.cli.reading import read_from_flags
+from gpclust.datasets.columns import name_some
+from gpclust.datasets.grid import quoted
+from gpclust.datasets.table import Table
+from gpclust.explain.account import Account, counted
+from gpclust.explain.explanation import find
+from gpclust.explain.report.page import Report
+from gpclust.geometry.scaling import LARGEST_VALUE, is_varying, scale_features
+from gpclust.methods.nearest import nearest_model
+from gpclust.methods.saving.model_file import write_model
+from gpclust.metrics.noise import agreement
+from gpclust.runtime.errors import InputError
+from gpclust.study.method import Method
+
+_INTERRUPTED = 130
+_MOST_SIZES = 12
+
+
+def fit_file(
+    method: Method, args: argparse.Namespace, labels_path: Path, model_path: Path, report_path: Path
+) -> int:
+    say: Callable[[str], None] = (lambda _: None) if args.quiet else tell
+    estimator = _build(method, args)
+    table = read_from_flags(args.data, args)
+    summary = "\n  ".join([table.summary(), *_check(table, args.data)])
+    say(summary)
+    _require_writable(args.out)
+    frame = pd.DataFrame(table.X, columns=table.feature_names, copy=False)
+    interrupted = _run(estimator, frame, say)
+
+    for stale in (model_path, report_path):
+        stale.unlink(missing_ok=True)
+    write_output(labels_csv(table, estimator.labels_), labels_path)
+    scores = _agreement(table, estimator.labels_)
+    say(_outcome(estimator, scores))
+    account = _save(estimator, frame, model_path, method.evolves, args.formulas_only, say)
+    if not args.no_report:
+        facts = {"method": args.method} | ({} if method.deterministic else {"seed": str(args.seed)})
+        Report(
+            table.X,
+            estimator.labels_,
+            table.feature_names,
+            Path(args.data).name,
+            _row_names(table),
+            account,
+            None if table.labels is None else np.array([*table.classes, "noise"])[table.labels],
+            facts | scores,
+            summary.split("\n"),
+        ).write(report_path)
+    say(f"Wrote {', '.join(str(p) for p in (labels_path, model_path, report_path) if p.exists())}.")
+    return _INTERRUPTED if interrupted else 0
+
+
+def _build(method: Method, args: argparse.Namespace) -> Any:
+    estimator = method.build(args.seed)
+    try:
+        estimator._validate_params()
+    except InvalidParameterError as error:
+        raise InputError(str(error)) from None
+    return estimator
+
+
+def _check(table: Table, source: str) -> list[str]:
+    """Refuse what no method can cluster, by the user's names; note the columns that cannot help."""
+    X, names = table.X, np.array(table.feature_names, object)
+    if len(X) < 2:
+        raise InputError(f"{source} has only one row of data, and clustering takes two or more")
+    if len(huge := names[np.maximum(X.max(axis=0), -X.min(axis=0)) > LARGEST_VALUE]):
+        raise InputError(
+            f"{source}: column {quoted(huge[0])} has a value beyond {LARGEST_VALUE:g}; "
+            "if that stands for a missing value, give --missing-value"
+        )
+    constant = names[~is_varying(X)].tolist()
+    return [f"The same in every row, so of no use: {name_some(constant)}."] if constant else []
+
+
+def _require_writable(folder: Path) -> None:
+    """Find out now, not after a long search."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def _run(estimator: Any, frame: pd.DataFrame, say: Callable[[str], None]) -> bool:
+    """Fit, without the true classes; say whether Ctrl-C cut it short but left a model."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
+        try:
+            estimator.fit(frame)
+        except KeyboardInterrupt:
+            if not hasattr(estimator, "formulas_"):
+                raise
+            return True
+    return False
+
+
+def _agreement(table: Table, labels: np.ndarray) -> dict[str, str]:
+    if table.labels is None or (table.labels < 0).all():
+        return {}
+    ari, f_measure = agreement(scale_features(table.X), labels, table.labels)
+    return {"ARI": f"{ari:.3f}", "F-measure": f"{f_measure:.3f}"}
+
+
+def _outcome(estimator: Any, scores: dict[str, str]) -> str:
+    labels = estimator.labels_
+    sizes = np.sort(np.bincount(labels[labels >= 0]))[::-1]
+    listed = ", ".join(map(str, sizes[:_MOST_SIZES])) + ", ..." * (len(sizes) > _MOST_SIZES)
+    lines = [f"Found {counted(len(sizes), 'cluster')}{f', of {listed} rows' * bool(listed)}."]
+    if n_noise := int((labels < 0).sum()):
+        lines.append(f"Noise, labelled -1: {counted(n_noise, 'row')}.")
+    if (reason := getattr(estimator, "stop_reason_", None)) in ("time_limit", "interrupted"):
+        cause = "The time limit" if reason == "time_limit" else "Ctrl-C"
+        done = counted(len(estimator.history_), "generation")
+        lines.append(f"{cause} ended the search after {done}; this is the best model so far.")
+    if scores:
+        figures = ", ".join(f"{name} {value}" for name, value in scores.items())
+        policy = ", with each noise row in its nearest cluster" * bool(n_noise)
+        lines.append(f"Agreement with the classes{policy}: {figures}.")
+    return "\n  ".join(lines)
+
+
+def _save(
+    estimator: Any,
+    frame: pd.DataFrame,
+    path: Path,
+    evolves: bool,
+    formulas_only: bool,
+    say: Callable[[str], None],
+) -> Account | None:
+    """Write the model with what `predict` and `explain` need to know of the data."""
+    model, account = estimator, None
+    attachments: dict[str, Any] = {"medians": frame.median().to_numpy()}
+    if not evolves:
+        has_centres = isinstance(estimator, KMeans)
+        model = nearest_model(frame, estimator.labels_, estimator.scale, has_centres)
+    try:
+        if evolves:
+            account = Account(model, find(model, frame), list(frame.columns))
+            attachments["findings"] = account.findings.to_json()
+    finally:  # Ctrl-C while simplifying must not cost the model.
+        write_model(model, path, formulas_only, attachments)
+    if model._holds_rows() and not formulas_only:
+        advice = " To share it without them, give --formulas-only." * evolves
+        say(f"{path.name} holds the rows of your data, which predict needs.{advice}")
+    return account
+
+
+def _row_names(table: Table) -> list[str]:
+    """The first id column that tells rows apart, or else their numbers."""
+    ids = table.ids[table.kept]
+    for _, column in ids.items():
+        if column.nunique() > len(ids) / 2:
+            return column.tolist()
+    return [f"row {number}" for number in ids.index + 1]

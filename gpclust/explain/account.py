@@ -1,0 +1,130 @@
+"""All that an explanation says, ready for any notation."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gpclust.datasets.grid import plain
+from gpclust.explain.findings import Findings
+from gpclust.gp.formula import Call, Formula, terminals_in, walk
+from gpclust.gp.simplify import count_nodes, fold_constants
+from gpclust.methods.graph.links import side_and_column
+from gpclust.methods.replay import Input, input_of
+
+VALUE = "value"  # The terminal of a scaling formula: a column in the user's units.
+_FLOAT_DIGITS = 17
+
+
+class Feature(NamedTuple):
+    """A terminal that reads a column. Its `owner` is "row" or "candidate"."""
+
+    owner: str
+    column: int
+    name: str
+
+
+class Account:
+    """A model and its findings, under the columns' names."""
+
+    def __init__(self, model: Any, findings: Findings, names: Sequence[str]) -> None:
+        self.model, self.findings, self.names = model, findings, list(names)
+        self.is_summed: bool = model._sums_formulas
+        self.terminals = sorted(terminals_in(*findings.formulas))
+        inputs = set(map(input_of, self.terminals))
+        self.columns = sorted(column for column in inputs if isinstance(column, int))
+        self.words = {word: meaning for word, meaning in model._words.items() if word in inputs}
+
+    def feature(self, terminal: str) -> Feature | None:
+        column = input_of(terminal)
+        if isinstance(column, str):
+            return None
+        is_candidate = side_and_column(terminal) == (1, column)
+        return Feature("candidate" if is_candidate else "row", column, self.names[column])
+
+    def name(self, of: Input) -> str:
+        return of if isinstance(of, str) else self.names[of]
+
+    def headline(self) -> str:
+        kind, k = type(self.model).__name__, self.model.n_clusters_
+        return f"{kind} found {counted(k, 'cluster')}, with fitness {self.model.fitness_:.4g}."
+
+    def procedure(self) -> list[str]:
+        return self.model._procedure([plain(name) for name in self.names])
+
+    def parts(self) -> dict[str, Formula]:
+        """The formulas by their names: f1, f2 and so on, or just `similarity`."""
+        formulas = self.findings.formulas
+        if self.is_summed and len(formulas) == 1:
+            return {"similarity": formulas[0]}
+        return {f"f{number}": formula for number, formula in enumerate(formulas, 1)}
+
+    def has_total(self) -> bool:
+        """Whether the similarity is the sum of several parts."""
+        return self.is_summed and len(self.findings.formulas) > 1
+
+    def divides(self) -> bool:
+        """Whether a formula may divide by zero."""
+        nodes = (node for formula in self.findings.formulas for node in walk(formula))
+        return any(map(is_protected_division, nodes))
+
+    def scalings(self) -> dict[int, Formula]:
+        """For each column that the formulas read, how VALUE is scaled. Empty if none is."""
+        if not self.model.scale:
+            return {}
+        minimum, span = self.model.scaling_
+        return {j: _scaling(float(minimum[j]), float(span[j])) for j in self.columns}
+
+    def simplification(self) -> str:
+        if self.findings.effects is None:
+            return "Only constants are folded: simplifying further takes the training rows."
+        before, after = count_nodes(*self.model._parsed()), count_nodes(*self.findings.formulas)
+        kept = "link" if self.is_summed else "cluster"
+        return (
+            f"Simplified from {counted(before, 'node')} to {after:,}. Every training row keeps its "
+            f"{kept}; for new rows, predict uses the formulas as they evolved."
+        )
+
+    def neighbours(self) -> tuple[float, float] | None:
+        """The share of rows that do not link to their nearest, and the mean rank of the links."""
+        counts = self.findings.rank_counts
+        if counts is None:
+            return None
+        total = sum(counts)
+        return 1 - counts[0] / total, sum(r * n for r, n in enumerate(counts, 1)) / total
+
+    def remarks(self) -> list[str]:
+        """Sentences on the columns that play no part, and on the choice of neighbours."""
+        sentences = [
+            f"The formulas read {len(self.columns):,} of the {counted(len(self.names), 'column')}."
+        ]
+        if self.findings.effects is not None:
+            idle = [j for j in self.model.features_used_ if j not in self.columns]
+            if idle:
+                sentences[0] += f" Simplifying removed {len(idle):,} more."
+        if neighbours := self.neighbours():
+            sentences.append(
+                f"{neighbours[0]:.1%} of the rows link to a neighbour that is not their nearest. "
+                f"The mean rank of the chosen neighbour is {neighbours[1]:.2f}; the nearest has 1."
+            )
+        return sentences
+
+
+def is_protected_division(node: Formula) -> bool:
+    """Whether it is a division by anything but a constant other than zero."""
+    if not isinstance(node, Call) or node.function != "div":
+        return False
+    divisor = fold_constants(node.arguments[1])
+    return not isinstance(divisor, float) or divisor == 0
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _scaling(minimum: float, span: float) -> Formula:
+    """Exact to the last bit. Where it can, it shows the maximum, which people recognise."""
+    if minimum == 0:
+        return Call("div", (VALUE, span))
+    maxima = (float(f"{minimum + span:.{digits}g}") for digits in range(1, _FLOAT_DIGITS + 1))
+    maximum = next((value for value in maxima if value - minimum == span), None)
+    width = span if maximum is None else Call("sub", (maximum, minimum))
+    return Call("div", (Call("sub", (VALUE, minimum)), width))

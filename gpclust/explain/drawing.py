@@ -1,0 +1,103 @@
+"""Formulas drawn as trees in SVG. They grow sideways, a line to a leaf, since names are long."""
+
+import unicodedata
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from gpclust.explain.account import Account
+from gpclust.explain.infix import number_text
+from gpclust.explain.text import SCALING_NOTE, TextNotation, scaling_lines
+from gpclust.gp.formula import Call, Formula
+
+_SYMBOLS = {
+    "add": "+",
+    "sub": "\N{MINUS SIGN}",
+    "mul": "\N{MULTIPLICATION SIGN}",
+    "div": "\N{DIVISION SIGN}",
+    "absadd": "|+|",
+    "abssub": "|\N{MINUS SIGN}|",
+    "max": "max",
+    "min": "min",
+    "ifpos": "if>0",
+}
+_KEY = (
+    "Arguments run from top to bottom. |+| and |\N{MINUS SIGN}| take the absolute value.",
+    "if>0 gives its second argument where the first is positive, else its third.",
+    "\N{DIVISION SIGN} gives 1 where the divisor is 0.",
+)
+_FILLS = {"function": "#e8e8e8", "row": "#d3e8f7", "candidate": "#fbe3c4", "other": "#ffffff"}
+# In pixels, for a monospaced font of 13.
+_CHARACTER, _LINE, _BOX, _LEVEL, _MARGIN = 7.9, 26, 20, 70, 10
+
+
+def to_svg(account: Account, with_scaling: bool = True) -> str:
+    canvas = _Canvas(account)
+    if account.has_total():
+        canvas.caption(f"similarity = {' + '.join(account.parts())}")
+    for name, formula in account.parts().items():
+        canvas.caption(f"{name} =")
+        canvas.tree(formula, 0)
+    canvas.skip()
+    for line in _KEY:
+        canvas.caption(line)
+    if with_scaling and (lines := scaling_lines(account)):
+        canvas.skip()
+        for line in (f"{SCALING_NOTE}:", *lines):
+            canvas.caption(line)
+    return canvas.finish()
+
+
+class _Canvas:
+    def __init__(self, account: Account) -> None:
+        self._account, self._notation = account, TextNotation(account)
+        self._svg = Element("svg", xmlns="http://www.w3.org/2000/svg", role="img")
+        SubElement(self._svg, "title").text = "The formulas as trees"
+        SubElement(self._svg, "rect", width="100%", height="100%", fill="white")
+        self._edges = SubElement(self._svg, "g", fill="none", stroke="#777")
+        self._right, self._bottom = 0.0, 0.0
+
+    def skip(self) -> float:
+        """Start a new line, and give its height on the page."""
+        self._bottom += _LINE
+        return self._bottom - _LINE / 2
+
+    def caption(self, text: str) -> None:
+        self._text(self._svg, text, _MARGIN, self.skip())
+
+    def tree(self, node: Formula, depth: int) -> float:
+        """Draw a subtree on the next free lines, and give the height of its root."""
+        x = 2 * _MARGIN + depth * _LEVEL
+        if not isinstance(node, Call):
+            feature = self._account.feature(node) if isinstance(node, str) else None
+            label = self._notation.terminal(node) if isinstance(node, str) else number_text(node)
+            self._box(label, x, y := self.skip(), feature.owner if feature else "other")
+            return y
+        heights = [self.tree(argument, depth + 1) for argument in node.arguments]
+        y = (heights[0] + heights[-1]) / 2
+        start, end = self._box(_SYMBOLS[node.function], x, y, "function"), x + _LEVEL
+        for height in heights:
+            path = f"M {start:.1f} {y:.2f} H {end - _MARGIN} V {height:.2f} H {end}"
+            SubElement(self._edges, "path", d=path)
+        return y
+
+    def finish(self) -> str:
+        width, height = f"{self._right + 2 * _MARGIN:.0f}", f"{self._bottom + _MARGIN:.0f}"
+        self._svg.attrib |= {"width": width, "height": height, "viewBox": f"0 0 {width} {height}"}
+        self._svg.attrib |= {"font-family": "DejaVu Sans Mono, monospace", "font-size": "13"}
+        indent(self._svg)
+        return tostring(self._svg, encoding="unicode") + "\n"
+
+    def _box(self, label: str, x: float, y: float, kind: str) -> float:
+        """Draw a node, and give its right edge."""
+        width, group = _width(label) + _MARGIN, SubElement(self._svg, "g", {"class": "node"})
+        shape = {"x": f"{x}", "y": f"{y - _BOX / 2:.2f}", "width": f"{width:.1f}", "rx": "5"}
+        SubElement(group, "rect", shape, height=str(_BOX), fill=_FILLS[kind], stroke="#777")
+        self._text(group, label, x + _MARGIN / 2, y)
+        return x + width
+
+    def _text(self, parent: Element, text: str, x: float, y: float) -> None:
+        SubElement(parent, "text", x=f"{x}", y=f"{y + 4.5:.2f}", fill="black").text = text
+        self._right = max(self._right, x + _width(text))
+
+
+def _width(text: str) -> float:
+    return _CHARACTER * sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -1,0 +1,118 @@
+"""The explanation of a fitted GP model, and its exports."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from gpclust.explain.account import Account
+from gpclust.explain.drawing import to_svg
+from gpclust.explain.findings import Findings
+from gpclust.explain.latex import to_latex
+from gpclust.explain.text import to_text
+from gpclust.gp.formula import format_formula
+from gpclust.methods.base import GPClusterer
+from gpclust.runtime.digests import array_digest
+from gpclust.runtime.errors import InputError
+
+
+class Explanation:
+    """What `explain` gives. Print it to read it.
+
+    Attributes
+    ----------
+    formulas : list of str
+        Simplified, in the notation of `formulas_`.
+    centres : ndarray or None
+        For GPKMeans, the centres that go with `formulas`.
+    importance : DataFrame or None
+        A row for each feature used, the most important first. `change` is 1 - ARI between the
+        partitions with it and without, and `n_clusters` counts the clusters without it.
+    not_nearest, mean_rank : float or None
+        For graph models, the share of rows whose chosen neighbour is not their nearest, and the
+        mean rank of the chosen neighbour, where the nearest has 1.
+
+    The last three are None if the training rows were not at hand.
+    """
+
+    def __init__(self, account: Account) -> None:
+        self._account, findings = account, account.findings
+        self.formulas = [format_formula(formula) for formula in findings.formulas]
+        self.centres = findings.centres
+        neighbours: tuple[float | None, float | None] = account.neighbours() or (None, None)
+        self.not_nearest, self.mean_rank = neighbours
+        self.importance = None
+        if findings.effects is not None:
+            rows = [(account.name(name), *effect) for name, *effect in findings.effects]
+            self.importance = pd.DataFrame(rows, columns=["feature", "change", "n_clusters"])
+
+    def to_text(self) -> str:
+        """The whole explanation. Its formulas are Python expressions."""
+        return to_text(self._account)
+
+    def to_latex(self) -> str:
+        """The whole explanation, as a document for pdfLaTeX."""
+        return to_latex(self._account)
+
+    def to_svg(self) -> str:
+        """The formulas drawn as trees, and the scaling."""
+        return to_svg(self._account)
+
+    def to_sympy(self, scaled: bool = False) -> Any:
+        """The similarity as one SymPy expression, or a list of GPKMeans's constructed features.
+
+        Symbols such as `row_alcohol` and `candidate_alcohol` are in the columns' own units or, if
+        `scaled`, in [0, 1]. `sympy.lambdify` reproduces the partition; `.doit()` lets SymPy
+        rearrange the expression, which may change a link that rounding decides.
+        """
+        from gpclust.explain.symbolic import to_sympy  # Importing SymPy takes half a second.
+
+        return to_sympy(self._account, scaled)
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
+
+def explain(
+    model: GPClusterer, X: ArrayLike | None = None, *, feature_names: Sequence[str] | None = None
+) -> Explanation:
+    """Simplify a fitted model's formulas, and work out what its partition depends on.
+
+    Parameters
+    ----------
+    model : GPGC, AdaptiveGPGC or GPKMeans
+    X : array or DataFrame, optional
+        The training rows, for a model that does not hold them: GPKMeans, or one that was saved
+        with its formulas only. Without them, formulas only have their constants folded.
+    feature_names : list of str, optional
+        By default the columns of the DataFrame that was fitted, or else x0, x1 and so on.
+    """
+    return Explanation(Account(model, find(model, X), column_names(model, feature_names)))
+
+
+def find(model: GPClusterer, X: ArrayLike | None) -> Findings:
+    if not isinstance(model, GPClusterer):
+        raise InputError(f"A {type(model).__name__} has no evolved formulas to explain.")
+    check_is_fitted(model, "formulas_")
+    return Findings.of(model, model._replay(None if X is None else _training_rows(model, X)))
+
+
+def column_names(model: Any, given: Sequence[str] | None = None) -> list[str]:
+    numbered = [f"x{column}" for column in range(model.n_features_in_)]
+    names = getattr(model, "feature_names_in_", numbered) if given is None else given
+    if isinstance(names, str) or not len(names) == len(set(map(str, names))) == len(numbered):
+        raise InputError(f"The model needs {len(numbered):,} feature names, all different.")
+    return [str(name) for name in names]
+
+
+def _training_rows(model: GPClusterer, X: ArrayLike) -> np.ndarray:
+    rows = model._scaled(X)
+    if array_digest(rows) != model._training_digest:
+        raise InputError(
+            "These are not the rows that the model was fitted on, in the same order. "
+            "An explanation is checked on those, so give them or none."
+        )
+    return rows

@@ -1,0 +1,103 @@
+"""An explanation as a LaTeX document, whose formulas break across lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from gpclust.analysis.markup import latex_text
+from gpclust.explain.account import Account
+from gpclust.explain.infix import ATOM, PRODUCT, Notation, Written, number_text
+from gpclust.explain.text import RANKING_NOTE, SCALING_NOTE
+from gpclust.gp.formula import Call
+from gpclust.gp.simplify import count_nodes
+
+# A fraction cannot break across lines, so a larger division takes a slash.
+_LARGEST_FRACTION = 5
+_CENTRES_ACROSS = 4
+_PREAMBLE = r"""\documentclass{article}
+\usepackage[T1]{fontenc}
+\usepackage{lmodern,amsmath,longtable}
+\usepackage[margin=2cm]{geometry}
+\setlength{\parskip}{1ex}
+\newcommand{\formula}[1]{\par\hangindent=4em\hspace*{1em}$#1$\par}
+\begin{document}
+\raggedright"""
+
+
+class _LatexNotation(Notation):
+    times, absolute, extreme = r"\cdot", r"\lvert %s \rvert", r"\%s(%s,\allowbreak %s)"
+    conditional = r"(%s \text{ if }\allowbreak %s > 0 \text{ else }\allowbreak %s)"
+
+    def __init__(self, account: Account) -> None:
+        self._account = account
+
+    def terminal(self, name: str) -> str:
+        feature = self._account.feature(name)
+        return f"{_words(feature.name)}_{feature.owner[0]}" if feature else _words(name)
+
+    def number(self, value: float) -> str:
+        return re.sub(r"(-?)(.*)e\+?(-?)0*(.*)", r"\1(\2 \\times 10^{\3\4})", number_text(value))
+
+    def quotient(self, division: Call, top: Written, bottom: Written) -> Written:
+        if count_nodes(division) <= _LARGEST_FRACTION:
+            return Written(rf"\dfrac{{{top.text}}}{{{bottom.text}}}", ATOM)
+        return Written(rf"{top.within(PRODUCT)} \mathbin{{/}} {bottom.within(ATOM)}", PRODUCT)
+
+
+def to_latex(account: Account) -> str:
+    return "\n\n".join([_PREAMBLE, *_blocks(account), r"\end{document}"]) + "\n"
+
+
+def _blocks(account: Account) -> Iterator[str]:
+    notation, findings = _LatexNotation(account), account.findings
+    yield _sentences([account.headline(), *account.procedure()])
+    names = [re.sub(r"^f(\d+)$", r"f_{\1}", name) for name in account.parts()]
+    names = [_words(name) if name == "similarity" else name for name in names]
+    if account.has_total():
+        yield _equation(_words("similarity"), " + ".join(names))
+    for name, formula in zip(names, findings.formulas, strict=True):
+        yield _equation(name, notation.write(formula))
+    if account.columns:
+        candidate = ", and $c$ its candidate" * account.is_summed
+        yield f"The subscript $r$ marks a row{candidate}."
+    words = [f"{word}: {meaning}." for word, meaning in account.words.items()]
+    division = ["Division by 0 gives 1."] * account.divides()
+    yield _sentences([*words, *division, account.simplification()])
+    if scalings := account.scalings():
+        yield _sentences([f"{SCALING_NOTE}:"])
+        for column, formula in scalings.items():
+            yield _equation(_words(account.names[column]), notation.write(formula))
+    if findings.centres is not None:
+        yield "The centres:"
+        for first in range(0, len(names), _CENTRES_ACROSS):
+            some = slice(first, first + _CENTRES_ACROSS)
+            rows = (
+                [str(k), *(f"${notation.number(value)}$" for value in centre[some])]
+                for k, centre in enumerate(findings.centres)
+            )
+            yield _table(["cluster", *(f"${name}$" for name in names[some])], rows)
+    if findings.effects:
+        yield _sentences([f"{RANKING_NOTE}:"])
+        effects = (
+            [latex_text(account.name(name)), f"{change:.3f}", str(n_clusters)]
+            for name, change, n_clusters in findings.effects
+        )
+        yield _table(["feature", "change", "clusters"], effects)
+    yield _sentences(account.remarks())
+
+
+def _words(text: str) -> str:
+    return rf"\text{{{latex_text(text)}}}"
+
+
+def _sentences(sentences: Iterable[str]) -> str:
+    return "\n".join(map(latex_text, sentences))
+
+
+def _equation(left: str, right: str) -> str:
+    return rf"\formula{{{left} = {right}}}"
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    head, *body = (" & ".join(cells) + r" \\" for cells in (header, *rows))
+    begin = rf"\begin{{longtable}}[l]{{l{'r' * (len(header) - 1)}}}"
+    return "\n".join([begin, rf"{head} \hline \endhead", *body, r"\end{longtable}"])

@@ -1,0 +1,126 @@
+"""Formulas as SymPy expressions that SymPy has not rewritten, and as a script that builds them.
+
+`sympy.lambdify` of one gives the formula's values to the last bit. That takes unevaluated nodes,
+each product held apart from the next, and symbols whose names are identifiers: `lambdify`
+rebuilds an expression, and so evaluates it, to replace any other.
+"""
+
+import inspect
+import re
+import unicodedata
+from collections import Counter
+from functools import reduce
+
+import sympy
+from sympy.printing.repr import ReprPrinter
+
+from gpclust.explain import sympy_functions
+from gpclust.explain.account import VALUE, Account, is_protected_division
+from gpclust.explain.infix import number_text
+from gpclust.gp.formula import Call, Formula
+from gpclust.gp.simplify import fold_constants, substitute
+
+_CALLS = {
+    "add": sympy.Add,
+    "max": sympy.Max,
+    "min": sympy.Min,
+    "div": sympy_functions.div,
+    "ifpos": sympy_functions.ifpos,
+}
+_IMPORTS = "from sympy import Abs, Add, Float, Integer, Max, Min, Mul, Pow, Symbol, UnevaluatedExpr"
+
+
+def to_sympy(account: Account, scaled: bool) -> sympy.Expr | list[sympy.Expr]:
+    parts = _expressions(account, scaled)
+    return reduce(_plus, parts) if account.is_summed else parts
+
+
+def to_script(account: Account) -> str:
+    """Python that needs only SymPy and NumPy. Its symbols are in the user's units."""
+    lines = [
+        f'"""{account.headline()} The symbols are columns in their own units."""\n',
+        inspect.getsource(sympy_functions).replace("import sympy\n", f"import sympy\n{_IMPORTS}\n"),
+        "",
+    ]
+    for terminal, name in _symbol_names(account).items():
+        feature = account.feature(terminal)
+        meaning = feature.name if feature else account.words[terminal]
+        lines.append(f"{name} = Symbol({name!r}, real=True)  # {meaning!r}")
+    lines.append(
+        "\n# Rounding can decide a row's cluster, so nothing is left for SymPy to reorder."
+    )
+    lines.append("with sympy.evaluate(False):")
+    printer, parts = _ScriptPrinter({"order": "none"}), account.parts()
+    for name, expression in zip(parts, _expressions(account, scaled=False), strict=True):
+        lines.append(f"    {name} = {printer.doprint(expression)}")
+    if account.has_total():
+        lines.append(f"    similarity = {' + '.join(parts)}")
+    if (centres := account.findings.centres) is not None:
+        lines += [f"\nfeatures = [{', '.join(parts)}]", f"centres = {centres.tolist()}"]
+    result = "similarity" if account.is_summed else "features"
+    return "\n".join([*lines, f'\nif __name__ == "__main__":\n    print({result})\n'])
+
+
+class _ScriptPrinter(ReprPrinter):
+    def _print_Symbol(self, symbol: sympy.Symbol) -> str:
+        return symbol.name
+
+    def _print_Float(self, number: sympy.Float) -> str:
+        return f"Float({number_text(float(number))!r})"
+
+
+def _expressions(account: Account, scaled: bool) -> list[sympy.Expr]:
+    symbols = {key: sympy.Symbol(name, real=True) for key, name in _symbol_names(account).items()}
+    scalings, unscaled = {} if scaled else account.scalings(), {}
+    for terminal in account.terminals:
+        if (feature := account.feature(terminal)) and feature.column in scalings:
+            scaling = fold_constants(scalings[feature.column])
+            unscaled[terminal] = substitute(scaling, {VALUE: terminal})
+    return [_convert(substitute(f, unscaled), symbols) for f in account.findings.formulas]
+
+
+def _symbol_names(account: Account) -> dict[str, str]:
+    """Such as candidate_petal_width. Columns that would share a name get their index in front."""
+    stems = {j: _identifier(account.names[j]) for j in account.columns}
+    uses = Counter(stems.values())
+    names = {}
+    for terminal in account.terminals:
+        if feature := account.feature(terminal):
+            stem = stems[feature.column]
+            index = feature.column if uses[stem] > 1 or not stem else ""
+            names[terminal] = f"{feature.owner}{index}_{stem}"
+        else:
+            names[terminal] = terminal
+    return names
+
+
+def _identifier(name: str) -> str:
+    letters = (c if f"_{c}".isidentifier() else "_" for c in unicodedata.normalize("NFKC", name))
+    return re.sub("_+", "_", "".join(letters)).strip("_")
+
+
+def _convert(node: Formula, symbols: dict[str, sympy.Symbol]) -> sympy.Expr:
+    if not isinstance(node, Call):
+        return symbols[node] if isinstance(node, str) else sympy.Float(number_text(node))
+    if node.function in ("absadd", "abssub"):
+        inner = Call(node.function.removeprefix("abs"), node.arguments)
+        return sympy.Abs(_convert(inner, symbols), evaluate=False)
+    arguments = [_convert(argument, symbols) for argument in node.arguments]
+    a, b = arguments[-2:]
+    if node.function == "sub":
+        negated = _times(sympy.S.NegativeOne, b)
+        return negated if node.arguments[0] == 0 else _plus(a, negated)
+    if node.function == "mul":
+        return _times(a, b)
+    if node.function == "div" and not is_protected_division(node):
+        return _times(a, sympy.Pow(b, -1, evaluate=False))
+    return _CALLS[node.function](*arguments, evaluate=False)
+
+
+def _plus(a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:
+    return sympy.Add(a, b, evaluate=False)
+
+
+def _times(*factors: sympy.Expr) -> sympy.Expr:
+    with sympy.evaluate(False):
+        return sympy.Mul(*(sympy.UnevaluatedExpr(f) if f.is_Mul else f for f in factors))

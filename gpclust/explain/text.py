@@ -1,0 +1,97 @@
+"""An explanation as plain text. Its formulas are Python expressions."""
+
+import keyword
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from tabulate import tabulate
+
+from gpclust.datasets.grid import plain
+from gpclust.explain.account import Account, is_protected_division
+from gpclust.explain.infix import ATOM, PRODUCT, Notation, Written, number_text
+from gpclust.gp.formula import Call
+
+DIVISION_NOTE = "div(a, b) is a / b, or 1 where b is 0."
+SCALING_NOTE = "The formulas read each column scaled to [0, 1] over the training rows"
+RANKING_NOTE = (
+    "How much the partition changes when each is held at its mean "
+    "(1 - ARI: 0 is no change, 1 an unrelated partition)"
+)
+_WIDTH = 100
+
+
+class TextNotation(Notation):
+    times, absolute, extreme, conditional = "*", "abs(%s)", "%s(%s, %s)", "(%s if %s > 0 else %s)"
+
+    def __init__(self, account: Account) -> None:
+        self._account = account
+
+    def terminal(self, name: str) -> str:
+        feature = self._account.feature(name)
+        if feature is None:
+            return name
+        if _is_bare(feature.name):
+            return f"{feature.owner}.{feature.name}"
+        return f"{feature.owner}[{feature.name!r}]"
+
+    def quotient(self, division: Call, top: Written, bottom: Written) -> Written:
+        if is_protected_division(division):
+            return Written(f"div({top.text}, {bottom.text})", ATOM)
+        return Written(f"{top.within(PRODUCT)} / {bottom.within(ATOM)}", PRODUCT)
+
+
+def to_text(account: Account) -> str:
+    return "\n\n".join("\n".join(lines) for lines in _paragraphs(account)) + "\n"
+
+
+def equation_lines(account: Account) -> list[str]:
+    write, parts = TextNotation(account).write, account.parts()
+    total = [f"similarity = {' + '.join(parts)}"] if account.has_total() else []
+    return [*total, *(f"{name} = {write(formula)}" for name, formula in parts.items())]
+
+
+def scaling_lines(account: Account) -> list[str]:
+    write = TextNotation(account).write
+    return [f"{_label(account.names[j])} = {write(f)}" for j, f in account.scalings().items()]
+
+
+def _paragraphs(account: Account) -> Iterator[list[str]]:
+    findings = account.findings
+    yield _wrapped([account.headline(), *account.procedure()])
+    yield _indented(equation_lines(account))
+    words = [f"{word}: {meaning}." for word, meaning in account.words.items()]
+    yield _wrapped([*words, *[DIVISION_NOTE] * account.divides(), account.simplification()])
+    if lines := scaling_lines(account):
+        yield [f"{SCALING_NOTE}:", *_indented(lines)]
+    if findings.centres is not None:
+        rows = ([k, *map(number_text, centre)] for k, centre in enumerate(findings.centres))
+        yield ["The centres:", *_table(["cluster", *account.parts()], rows)]
+    if findings.effects:
+        effects = (
+            [plain(account.name(name)), f"{change:.3f}", n_clusters]
+            for name, change, n_clusters in findings.effects
+        )
+        yield [*_wrapped([f"{RANKING_NOTE}:"]), *_table(["feature", "change", "clusters"], effects)]
+    yield _wrapped(account.remarks())
+
+
+def _is_bare(name: str) -> bool:
+    return name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+
+
+def _label(name: str) -> str:
+    return name if _is_bare(name) else repr(name)
+
+
+def _wrapped(sentences: Iterable[str]) -> list[str]:
+    return [line for sentence in sentences for line in textwrap.wrap(sentence, _WIDTH)]
+
+
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _table(header: list[str], rows: Iterable[list]) -> list[str]:
+    alignment = ["left"] + ["right"] * (len(header) - 1)
+    text = tabulate(rows, header, "plain", disable_numparse=True, colalign=alignment)
+    return _indented(text.split("\n"))
