@@ -17,16 +17,18 @@ from gpclust.runtime.errors import InputError
 
 _ROW_NAMES = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.1|level_0)?")
 # These are matched against a name's words, in lower case and joined by spaces.
-_ID_NAME = re.compile(
-    r"(id|uuid) .*|(.* )?(ids?|uuid|no|nr|key|code|zip|zipcode|postcode|phone|identifier)"
-    r"|(row|case|record|sample|subject|patient|customer|account|serial|order|phone)"
-    r" ?(id|number|num)"
-    r"|(user|item|product)id|index|idx|row|#"
+_ID_NAME = re.compile(r"id .*|(.* )?(ids?|uuid|identifier)")
+# These may also name a measurement, and so count only over whole numbers.
+_SERIAL_NAME = re.compile(
+    r"(.* )?(no|nr|key|code|zip|zipcode|postcode|phone)|index|idx|#"
+    r"|(row|case|record|sample|subject|participant|patient|customer|user|item|account|serial|phone)"
+    r" ?(id|number|num)?"
 )
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|timestamp|dob|datum)( .*)?")
 _LABEL_NAME = re.compile(r"(true )?(class|label|target|cluster|category)(e?s)?")
 _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?[- ]\pL{3,9}[- ]\d{2,4}|\d\d?:\d\d.*"
 _COMPACT_DATE = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+_UNIX_TIME = r"1\d{9}(\d{3})*(\.\d+)?"
 _WITH_UNIT = r"-?\p{Sc} ?-?\d[\d.,]*|-?\d[\d.,]* ?(%|\p{Sc})"
 # As a program or a spreadsheet may write one, be it 17, 17.0 or 1.23457E+15.
 _WHOLE_NUMBER = r"-?\d+([.,]0+)?|\d[.,]\d+[eE]\+?[1-9]\d"
@@ -158,6 +160,8 @@ def _why_no_feature(body: Body, j: int, first: bool) -> str | None:
         if matches(cells, _DATE).all():
             return "dates or times"
         what = "numbers with a unit" if matches(cells, _WITH_UNIT).all() else "text"
+        if n_numbers and n_texts:
+            what, cells = "mostly text", body.grid.column(j).filter(kinds == TEXT)
         return f"{what}, such as {quoted(cells[0].as_py())}"
     return _why_no_measurement(body.grid.column(j).filter(kinds >= WHOLE), name or "", first)
 
@@ -167,9 +171,13 @@ def _why_no_measurement(numbers: pa.Array, name: str, first: bool) -> str | None
     words = _words(name)
     if _DATE_NAME.fullmatch(words):
         return "named like dates"
+    if _ID_NAME.fullmatch(words):
+        return "named like ids"
+    if "time" in words.split() and matches(numbers, _UNIX_TIME).all():
+        return "dates or times"
     if not all(matches(cells, _WHOLE_NUMBER).all() for cells in (numbers[:1], numbers)):
         return None
-    if _ID_NAME.fullmatch(words):
+    if _SERIAL_NAME.fullmatch(words):
         return "named like ids"
     if _LABEL_NAME.fullmatch(words):
         return "named like labels"

@@ -18,6 +18,7 @@ class Body(NamedTuple):
     grid: Grid
     kinds: np.ndarray  # of each cell, (rows, columns)
     header: list[str] | None  # "" for a column without a name
+    header_number: int | None  # of its row in the file
     skipped: list[int]  # the numbers of the rows above and below that are no part of the table
 
 
@@ -39,7 +40,8 @@ def find_body(grid: Grid, options: ReadOptions) -> Body:
     _check_rectangular(rows, body_kinds, header, options)
     outside = [i for i in (*range(start), *range(stop, len(grid))) if i != header_row]
     header = header and [plain(name) for name in header]
-    return Body(rows, body_kinds, header, grid.row_numbers[outside].tolist())
+    header_number = None if header_row is None else int(grid.row_numbers[header_row])
+    return Body(rows, body_kinds, header, header_number, grid.row_numbers[outside].tolist())
 
 
 def _footnotes_start(grid: Grid, kinds: np.ndarray) -> int:
@@ -97,7 +99,7 @@ def _best_header(grid: Grid, kinds: np.ndarray, candidates: np.ndarray) -> int |
         fits = grid.delimiter != " " or n_fields - grid.n_fields[i] in (0, 1)
         if fits and 2 * (n_names + n_unnamed_index) > len(used):
             words = {cells[j] for j in used if kinds[i, j] == TEXT}
-            ranks[i] = (len(words) + n_unnamed_index, blocks[i], -i)
+            ranks[i] = (len(words) + n_unnamed_index, not cells[0].startswith("# "), blocks[i], -i)
     return max(ranks, key=ranks.__getitem__, default=None)
 
 
@@ -152,7 +154,9 @@ def _read_header(header: Grid, rows: Grid, options: ReadOptions) -> list[str]:
     if all(set(rows.column(j).to_pylist()) == {""} for j in range(n_names, n_fields)):
         return names
     # R's write.table gives its row names no field in the header.
-    if n_names == n_fields - 1 and len(rows.column(0).unique()) == len(rows):
+    first = rows.column(0)
+    may_name_rows = len(first.unique()) == len(rows) and (kinds_of(first) <= WHOLE).all()
+    if n_names == n_fields - 1 and may_name_rows:
         return ["", *names[:-1]]
     raise _width_error(header.row_numbers[0], n_names, n_fields, options)
 

@@ -53,6 +53,9 @@ def _refuse_text(body: Body, features: dict[int, str], options: ReadOptions) -> 
     row, text = body.grid.row_numbers[i], body.grid.cell(i, j)
     if i == 0 and body.header is None:
         fix = f"if that row holds the column names, give {options.say('header', True)}"
+    elif i == 0 and body.header_number and not (kinds[i] >= WHOLE).any():
+        fix = f"if that row holds units, give {options.say_ignore_row(row)}; "
+        fix += f"if it holds the column names, {options.say_ignore_row(body.header_number)}"
     elif len(features) > 1 and not (kinds[i] >= WHOLE).any():
         fix = f"if that row holds units, names or a remark, give {options.say_ignore_row(row)}"
     else:
