@@ -1,6 +1,6 @@
 """Tables for people, as Markdown and as a LaTeX document."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -59,12 +59,6 @@ def mark_notes(frame: pd.DataFrame) -> list[str]:
     """The key to the letters that `marked_methods` uses for these rows."""
     used = [f"{letter}: {text}." for flag, (letter, text) in _MARKS.items() if frame[flag].any()]
     return [" ".join(used)] if used else []
-
-
-def once_a_group(names: Iterable[str]) -> list[str]:
-    """Each name only at the start of its run of rows."""
-    names = list(names)
-    return [name * (name != before) for before, name in zip([None, *names], names, strict=False)]
 
 
 def number(value: float, decimals: int) -> str:

@@ -3,18 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from gpclust.analysis.display import (
-    Bold,
-    Section,
-    mark_notes,
-    marked_methods,
-    number,
-    once_a_group,
-)
+from gpclust.analysis.display import Bold, Section, mark_notes, marked_methods, number
 from gpclust.analysis.rank_tests import ALPHA, MOST_FOR_ALL_PAIRS, compare_methods
 from gpclust.analysis.results import Experiment
 
 _TESTED = {"ari": "ARI", "fitness": "Fitness"}
+_AMPLE_SEEDS = 10
 _TESTS = {"dunn": "Dunn", "sign": "Sign", "none": "None"}
 _TEST_NOTES = {
     "sign": "Sign: the runs of one method against the one score of a deterministic method.",
@@ -55,18 +49,46 @@ def significance_table(experiment: Experiment) -> pd.DataFrame:
 def significance_sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
     if table.empty:
         note = "Each dataset has only one method, so there is nothing to compare."
-        return [Section(f"Significance in {experiment.name}", {}, [note])]
+        return [Section(f"Significant differences in {experiment.name}", {}, [note])]
     by_measure = table.groupby("measure", sort=False)
     return [
+        _findings_section(experiment, table),
         _omnibus_section(experiment, table),
         *(_pairs_section(experiment, measure, pairs) for measure, pairs in by_measure),
     ]
 
 
+def _findings_section(experiment: Experiment, table: pd.DataFrame) -> Section:
+    found = table.dropna(subset="better")
+    worse = found["method_b"].where(found["better"] == found["method_a"], found["method_a"])
+    columns = {
+        "Measure": [_TESTED[measure] for measure in found["measure"]],
+        "Dataset": list(found["dataset"]),
+        "Better": _marked(experiment, found["dataset"], found["better"]),
+        "Worse": _marked(experiment, found["dataset"], worse),
+        "p (Holm)": list(map(_p_value, found["p_holm"])),
+    }
+    tested = table[table["test"] != "none"]
+    notes = [f"Significant at {ALPHA:.0%}: {len(found)} of {len(tested)} tested pairs."]
+    if len(tested) and (most := tested[["n_runs_a", "n_runs_b"]].max(axis=None)) < _AMPLE_SEEDS:
+        notes.append(
+            f"With {most} seeds the tests have little power, so other pairs may differ too."
+        )
+    notes += mark_notes(experiment.runs) if len(found) else []
+    title = f"Significant differences in {experiment.name}"
+    return Section(title, columns, notes, ("Measure", "Dataset", "Better", "Worse"))
+
+
+def _marked(experiment: Experiment, datasets: pd.Series, methods: pd.Series) -> list[str]:
+    """A method's marks can depend on the dataset: without labels nothing is tuned on them."""
+    runs = experiment.runs.drop_duplicates(["dataset", "method"])
+    return marked_methods(pd.DataFrame({"dataset": datasets, "method": methods}).merge(runs))
+
+
 def _omnibus_section(experiment: Experiment, table: pd.DataFrame) -> Section:
     tests = table.dropna(subset="kruskal_p").drop_duplicates(["dataset", "measure"])
     columns = {
-        "Measure": once_a_group(map(_TESTED.__getitem__, tests["measure"])),
+        "Measure": list(map(_TESTED.__getitem__, tests["measure"])),
         "Dataset": list(tests["dataset"]),
         "Methods": list(map(str, tests["kruskal_methods"])),
         "H": [number(h, 2) for h in tests["kruskal_h"]],
@@ -84,19 +106,11 @@ def _omnibus_section(experiment: Experiment, table: pd.DataFrame) -> Section:
 
 
 def _pairs_section(experiment: Experiment, measure: str, pairs: pd.DataFrame) -> Section:
-    methods = experiment.runs.drop_duplicates(["dataset", "method"])
-    marked = dict(
-        zip(methods.set_index(["dataset", "method"]).index, marked_methods(methods), strict=True)
-    )
-    a, b = (
-        [marked[key] for key in zip(pairs["dataset"], pairs[side], strict=True)]
-        for side in ("method_a", "method_b")
-    )
     decided = pairs["better"].notna()
     columns = {
-        "Dataset": once_a_group(pairs["dataset"]),
-        "A": a,
-        "B": b,
+        "Dataset": list(pairs["dataset"]),
+        "A": _marked(experiment, pairs["dataset"], pairs["method_a"]),
+        "B": _marked(experiment, pairs["dataset"], pairs["method_b"]),
         "Test": [_TESTS[test] for test in pairs["test"]],
         "Mean A - B": [number(difference, 3) for difference in pairs["mean_difference"]],
         "Cliff's delta": [number(delta, 2) for delta in pairs["cliffs_delta"]],
@@ -104,7 +118,7 @@ def _pairs_section(experiment: Experiment, measure: str, pairs: pd.DataFrame) ->
         "p (Holm)": list(map(_p_value, pairs["p_holm"], decided)),
         "Better": list(pairs["better"].fillna("")),
     }
-    notes = [*_pair_notes(experiment, pairs), *mark_notes(methods)]
+    notes = [*_pair_notes(experiment, pairs), *mark_notes(experiment.runs)]
     title = f"Pairwise tests of {_TESTED[measure]} in {experiment.name}"
     return Section(title, columns, notes, ("Dataset", "A", "B", "Test", "Better"))
 
@@ -121,12 +135,6 @@ def _pair_notes(experiment: Experiment, pairs: pd.DataFrame) -> list[str]:
         notes.append(
             f"With more than {MOST_FOR_ALL_PAIRS} random methods, only pairs with the reference "
             "are tested."
-        )
-    tested = pairs[pairs["test"] != "none"]
-    if len(tested) and (most := tested[["n_runs_a", "n_runs_b"]].max(axis=None)) < 10:
-        notes.append(
-            f"With {most} seeds these tests have little power: a pair without a better method "
-            "may still differ."
         )
     return notes
 

@@ -44,7 +44,7 @@ def series_style(index: int) -> dict[str, Any]:
         "marker": _MARKERS[index % len(_MARKERS)],
         "linestyle": _DASHES[index % len(_DASHES)],
         "linewidth": 1.3,
-        "markersize": 5,
+        "markersize": 6,
         "markeredgecolor": "white",
         "markeredgewidth": 0.4,
     }

@@ -2,14 +2,7 @@
 
 import pandas as pd
 
-from gpclust.analysis.display import (
-    Bold,
-    Section,
-    mark_notes,
-    marked_methods,
-    number,
-    once_a_group,
-)
+from gpclust.analysis.display import Bold, Section, mark_notes, marked_methods, number
 from gpclust.analysis.results import FLAGS, MEASURES, Experiment
 
 # Heading, decimals, and whether it is a score: shown with its spread, and the best in bold.
@@ -54,7 +47,7 @@ def summarize(experiment: Experiment) -> pd.DataFrame:
 
 def summary_sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
     columns = {
-        "Dataset": once_a_group(table["dataset"]),
+        "Dataset": list(table["dataset"]),
         "Method": marked_methods(table),
         "Runs": list(map(str, table["n_runs"])),
     }
@@ -69,6 +62,8 @@ def summary_sections(experiment: Experiment, table: pd.DataFrame) -> list[Sectio
         *mark_notes(table),
         *(text for heading, text in _EXPLANATIONS.items() if heading in columns),
     ]
+    if len(generated := table.loc[table["data_source"] == "generated", "dataset"].unique()):
+        notes.append(f"Generated for this study: {', '.join(generated)}.")
     if table["ari_mean"].isna().any():
         notes.append("Data without labels has no ARI or F-measure.")
     return [Section(f"Summary of {experiment.name}", columns, notes, ("Dataset", "Method"))]

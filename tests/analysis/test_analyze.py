@@ -71,6 +71,13 @@ def test_significance(study):
     assert line in markdown(study, "significance")
 
 
+def test_findings_name_the_better_method_first(tmp_path):
+    analyze(tmp_path, {"cells": {"gpgc-aic": LOW, "kmeans": HIGH, "optics": [0.4]}})
+    findings = markdown(tmp_path, "significance").split("##")[1]
+    assert "| ARI | cells | kmeans (K) | gpgc-aic | <0.001 |" in findings.replace("\\", "")
+    assert "2 of 4 tested pairs" in findings
+
+
 @pytest.mark.parametrize(
     ("methods", "labelled", "n_rows", "remark"),
     [

@@ -139,7 +139,7 @@ def test_bad_arguments(arguments, settings, message):
     "name",
     [
         "10d20cGaussian",
-        "10d20c",
+        pytest.param("10d20c", marks=pytest.mark.slow),
         pytest.param("50d10c", marks=pytest.mark.slow),
         pytest.param("100d20c", marks=pytest.mark.slow),
     ],
