@@ -1,5 +1,8 @@
 """Running a schedule's steps on one tile of values."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from gpclust.gp.primitives import ABSADD, ABSSUB, ADD, DIV, MAX, MIN, MUL, SUB
@@ -27,31 +30,53 @@ def read(registers: np.ndarray, operand: int, column: int) -> Lanes:
     return load(registers, offset_of(operand, column), LANES)
 
 
+def _over_tile(function: Callable[[Lanes, Lanes, Lanes], Lanes]) -> Any:
+    """A loop of its own for one function, so that the choice is made once a step."""
+    apply = helper(function)
+
+    def run(registers: np.ndarray, step: Any, width: int) -> None:
+        result, first, second, third = step.result, step.arguments[0], step.arguments[1], step.arguments[2]
+        for column in range(width if result & 1 else 1):
+            a, b = read(registers, first, column), read(registers, second, column)
+            value = apply(a, b, read(registers, third, column))
+            store(registers, offset_of(result, 0) + column * LANES, value)
+
+    return helper(run)
+
+
+_add = _over_tile(lambda a, b, _: a + b)
+_sub = _over_tile(lambda a, b, _: a - b)
+_mul = _over_tile(lambda a, b, _: a * b)
+_div = _over_tile(lambda a, b, _: where(b == 0.0, 1.0, a / b))
+_absadd = _over_tile(lambda a, b, _: abs(a + b))
+_abssub = _over_tile(lambda a, b, _: abs(a - b))
+# NaN in either argument gives NaN, as in NumPy.
+_max = _over_tile(lambda a, b, _: where(a != a, a, where(a > b, a, b)))
+_min = _over_tile(lambda a, b, _: where(a != a, a, where(a < b, a, b)))
+_ifpos = _over_tile(lambda test, a, b: where(test > 0.0, a, b))
+
+
 @helper
 def run_steps(schedule: Schedule, individual: int, registers: np.ndarray, width: int) -> None:
     """Compute an individual's outputs. Those before it must have run on this tile, in order."""
     for number in range(schedule.ends[individual], schedule.ends[individual + 1]):
         step = schedule.steps[np.uint64(number)]
-        code, result = step.code, offset_of(step.result, 0)
-        first, second, third = step.arguments[0], step.arguments[1], step.arguments[2]
-        for column in range(width if step.result & 1 else 1):
-            a, b = read(registers, first, column), read(registers, second, column)
-            if code == ADD:
-                value = a + b
-            elif code == SUB:
-                value = a - b
-            elif code == MUL:
-                value = a * b
-            elif code == DIV:
-                value = where(b == 0.0, 1.0, a / b)
-            elif code == ABSADD:
-                value = abs(a + b)
-            elif code == ABSSUB:
-                value = abs(a - b)
-            elif code == MAX:
-                value = where((a > b) | (a != a), a, b)
-            elif code == MIN:
-                value = where((a < b) | (a != a), a, b)
-            else:
-                value = where(a > 0.0, b, read(registers, third, column))
-            store(registers, result + column * LANES, value)
+        code = step.code
+        if code == ADD:
+            _add(registers, step, width)
+        elif code == SUB:
+            _sub(registers, step, width)
+        elif code == MUL:
+            _mul(registers, step, width)
+        elif code == DIV:
+            _div(registers, step, width)
+        elif code == ABSADD:
+            _absadd(registers, step, width)
+        elif code == ABSSUB:
+            _abssub(registers, step, width)
+        elif code == MAX:
+            _max(registers, step, width)
+        elif code == MIN:
+            _min(registers, step, width)
+        else:
+            _ifpos(registers, step, width)

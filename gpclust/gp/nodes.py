@@ -33,7 +33,7 @@ class Nursery(NamedTuple):
 
     nodes: np.ndarray
     table: np.ndarray  # An open-addressed hash table of node numbers, -1 where empty.
-    count: np.ndarray  # (1,): the nodes in use. It reaches len(nodes) only if room ran out.
+    used: np.ndarray  # (1,): the nodes in use. It reaches len(nodes) only if room ran out.
 
 
 def with_nursery(
@@ -49,8 +49,8 @@ def with_nursery(
         )
         _adopt(nursery, nodes)
         roots = build(nursery)
-        if nursery.count[0] < capacity:
-            return compact(nursery.nodes[: nursery.count[0]], roots)
+        if nursery.used[0] < capacity:
+            return compact(nursery.nodes[: nursery.used[0]], roots)
         room *= 2
 
 
@@ -60,7 +60,7 @@ def arity(code: int) -> int:
 
 
 @helper
-def _slot(nursery: Nursery, key: np.uint64) -> int:
+def _slot(nursery: Nursery, key: np.uint64) -> np.int64:
     mask = len(nursery.table) - 1
     slot = np.int64(key) & mask
     while nursery.table[slot] >= 0 and nursery.nodes[nursery.table[slot]].key != key:
@@ -82,10 +82,10 @@ def intern(nursery: Nursery, code: int, value: float, arguments: np.ndarray) -> 
     for place in range(arity(code)):
         key = mix(key, nursery.nodes[arguments[place]].key)
     slot = _slot(nursery, key)
-    if nursery.table[slot] >= 0 or nursery.count[0] == len(nursery.nodes):
+    if nursery.table[slot] >= 0 or nursery.used[0] == len(nursery.nodes):
         return max(nursery.table[slot], 0)
-    number = nursery.table[slot] = nursery.count[0]
-    nursery.count[0] += 1
+    number = nursery.table[slot] = nursery.used[0]
+    nursery.used[0] += 1
     node = nursery.nodes[number]
     node.key, node.value, node.code = key, value, code
     node.size, node.n_calls, node.depth = 1, code < TERMINAL, 1

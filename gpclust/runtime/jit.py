@@ -11,10 +11,13 @@ import numba
 
 from gpclust.runtime.kernel_cache import KernelCache
 
+# Numba's annotations leave out some of its options.
+_njit: Any = numba.njit
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on its first call, and keep the machine code on disk."""
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher = _njit(nogil=True, error_model="numpy")(function)
     dispatcher._cache = KernelCache(function)
     return dispatcher
 
@@ -24,7 +27,7 @@ def helper(function: Callable[..., Any]) -> Any:
 
     It is inlined, and counts no references: that would cost two atomic operations an argument.
     """
-    return numba.njit(
+    return _njit(
         error_model="numpy",
         forceinline=True,
         no_cpython_wrapper=True,

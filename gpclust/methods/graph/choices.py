@@ -76,7 +76,7 @@ def _choose(
             best, choice = splat(lowest, LANES), splat(np.int32(0), LANES)
             for rank in range(width):
                 total = read(registers, outputs[0], rank)
-                for tree in range(1, len(outputs)):
+                for tree in range(1, 7):
                     total = total + read(registers, outputs[tree], rank)
                 better = total > best
                 best, choice = where(better, total, best), where(better, rank, choice)
