@@ -1,9 +1,12 @@
-"""Turning a population into a list of steps over registers, for the interpreter.
+"""Turning a population into runs of steps over registers, for the interpreter.
 
 The interpreter works on a tile of LANES x width values. A *narrow* value is the same along the
 tile's width, so it is computed and stored once for each lane. Constants are narrow, and so is
-whatever reads only narrow values. A register is reused as soon as its value is dead, most
-recently used first, which keeps the working set in the nearest cache.
+whatever reads only narrow values.
+
+A step is only a few cycles of work, and guessing the next step's function wrongly costs several
+times that. So the steps of a window of individuals are sorted into runs of one function. A
+register is reused as soon as its value is dead, which keeps the working set in the L2 cache.
 """
 
 from typing import NamedTuple
@@ -13,17 +16,23 @@ import numpy as np
 from gpclust.gp.nodes import arity
 from gpclust.gp.population import Population
 from gpclust.gp.primitives import CONSTANT, TERMINAL
-from gpclust.runtime.jit import kernel
+from gpclust.runtime.jit import helper, kernel
 
 LANES = 16
+# Larger windows give longer runs, but keep more values alive. 16 to 64 are equally fast.
+_WINDOW = 32
+# A call's place in the order is an integer: its window, wideness, round, function and number.
+_WINDOW_BIT, _WIDE_BIT, _ROUND_BIT, _CODE_BIT = 41, 40, 35, 31
 
-# An operand is the offset of its register, plus 1 if it is wide.
-STEP = np.dtype([("code", "u4"), ("result", "u4"), ("arguments", "u4", (3,))])
+RUN = np.dtype([("code", "i4"), ("is_wide", "i4"), ("start", "u4"), ("stop", "u4")])
 
 
 class Schedule(NamedTuple):
-    steps: np.ndarray  # STEP
-    ends: np.ndarray  # (individuals + 1,): individual i needs the steps ends[i]:ends[i + 1].
+    """An operand is the offset of its register, plus 1 if it is wide."""
+
+    steps: np.ndarray  # (steps, 4) uint32 operands: three arguments and the result.
+    runs: np.ndarray  # RUN
+    ends: np.ndarray  # (individuals + 1,): individual i needs runs[ends[i] : ends[i + 1]].
     outputs: np.ndarray  # (individuals, trees) operands, which the next individual may overwrite.
     terminals: np.ndarray  # The terminals that are read,
     terminal_operands: np.ndarray  # and where the caller is to write each for every tile.
@@ -36,74 +45,106 @@ def make_schedule(population: Population, is_wide: np.ndarray, width: int) -> Sc
     nodes, roots = population.nodes, population.roots
     constants, terminals = (np.flatnonzero(nodes["code"] == code) for code in (CONSTANT, TERMINAL))
     indices = nodes["value"][terminals].astype(np.intp)
-    operands = np.empty(len(nodes), np.uint32)
-    operands[constants] = np.arange(len(constants)) * LANES
     sizes = np.where(is_wide[indices], width * LANES, LANES)
+    operands = np.zeros(len(nodes), np.uint32)
+    operands[constants] = np.arange(len(constants)) * LANES
     operands[terminals] = len(constants) * LANES + sizes.cumsum() - sizes + is_wide[indices]
-    steps = np.zeros(len(nodes) - len(constants) - len(terminals), STEP)
-    ends = np.zeros(len(roots) + 1, np.int64)
-    scratch = np.zeros((3, len(nodes)), np.int32)
-    used = len(constants) * LANES + int(sizes.sum())
-    n_values = _allocate(nodes, roots, width, used, operands, steps, ends, scratch)
-    return Schedule(
-        steps,
-        ends,
-        operands[roots],
+    places, readers = np.zeros(len(nodes), np.int64), np.zeros(len(nodes), np.int32)
+    _place_calls(nodes, roots, operands, places, readers)
+    places = np.sort(places[nodes["code"] < TERMINAL])
+    schedule = Schedule(
+        np.zeros((len(places), 4), np.uint32),
+        np.empty(len(places), RUN),
+        np.zeros(len(roots) + 1, np.int64),
+        np.empty(roots.shape, np.uint32),
         indices,
         operands[terminals],
         nodes["value"][constants],
-        n_values,
+        len(constants) * LANES + int(sizes.sum()),
     )
+    free = np.zeros((2, len(nodes) + 1), np.uint32)
+    n_values = _allocate(nodes, roots, places, readers, int(width), operands, free, schedule)
+    return schedule._replace(n_values=n_values)
+
+
+@kernel
+def _place_calls(
+    nodes: np.ndarray,
+    roots: np.ndarray,
+    operands: np.ndarray,
+    places: np.ndarray,
+    readers: np.ndarray,
+) -> None:
+    """Give each call a place after its arguments', mark the wide ones, and count readers."""
+    number = 0
+    for tree in range(roots.size):
+        individual = tree // roots.shape[1]
+        root = roots[individual, tree % roots.shape[1]]
+        readers[root] += 1
+        while number <= root:
+            node, latest = nodes[number], 0
+            for which in range(arity(node.code)):
+                argument = node.arguments[which]
+                readers[argument] += 1
+                operands[number] |= operands[argument] & 1
+                latest = max(latest, places[argument])
+            if node.code < TERMINAL:
+                window = (individual // _WINDOW) << _WINDOW_BIT | (operands[number] << _WIDE_BIT)
+                place = max(window, latest >> _ROUND_BIT << _ROUND_BIT)
+                place |= node.code << _CODE_BIT | number
+                places[number] = place if place > latest else place + (1 << _ROUND_BIT)
+            number += 1
 
 
 @kernel
 def _allocate(
     nodes: np.ndarray,
     roots: np.ndarray,
+    places: np.ndarray,
+    readers: np.ndarray,
     width: int,
-    used: int,
     operands: np.ndarray,
-    steps: np.ndarray,
-    ends: np.ndarray,
-    scratch: np.ndarray,
+    free: np.ndarray,
+    schedule: Schedule,
 ) -> int:
-    """Write `steps`, `ends` and the calls' `operands`; return the values that registers hold."""
-    readers, free = scratch[2], scratch[:2]
-    n_free = np.zeros(2, np.int64)
-    for node in nodes:
-        for place in range(arity(node.code)):
-            readers[node.arguments[place]] += 1
-    for root in roots.flat:
-        readers[root] += 1
+    """Fill in `schedule` from the sorted `places`, and return the values that registers hold.
 
-    def release(number: int) -> None:
-        readers[number] -= 1
-        if readers[number] == 0 and nodes[number].code < TERMINAL:
-            wide = operands[number] & 1
-            free[wide, n_free[wide]] = operands[number]
-            n_free[wide] += 1
-
-    number = n_steps = 0
+    `free` has a stack of narrow and one of wide operands, each with its height first.
+    """
+    n_values, step, n_runs = schedule.n_values, 0, 0
     for individual in range(len(roots)):
-        for root in roots[individual]:
-            while number <= root:
-                node = nodes[number]
-                if node.code < TERMINAL:
-                    step, wide = steps[n_steps], 0
-                    for place in range(arity(node.code)):
-                        step.arguments[place] = operands[node.arguments[place]]
-                        wide |= step.arguments[place] & 1
-                        release(node.arguments[place])
-                    if n_free[wide]:
-                        n_free[wide] -= 1
-                        operands[number] = free[wide, n_free[wide]]
-                    else:
-                        operands[number] = used + wide
-                        used += LANES * (width if wide else 1)
-                    step.code, step.result = node.code, operands[number]
-                    n_steps += 1
-                number += 1
-        ends[individual + 1] = n_steps
-        for root in roots[individual]:
-            release(root)
-    return used
+        while step < len(places) and places[step] >> _WINDOW_BIT == individual // _WINDOW:
+            number = places[step] & ((1 << _CODE_BIT) - 1)
+            node, wide = nodes[number], operands[number]
+            for which in range(arity(node.code)):
+                schedule.steps[step, which] = operands[node.arguments[which]]
+                _release(nodes, node.arguments[which], readers, operands, free)
+            if free[wide, 0]:
+                operands[number] = free[wide, free[wide, 0]]
+                free[wide, 0] -= 1
+            else:
+                operands[number] = n_values + wide
+                n_values += LANES * (width if wide else 1)
+            schedule.steps[step, 3] = operands[number]
+            if step == 0 or places[step] >> _CODE_BIT != places[step - 1] >> _CODE_BIT:
+                run = schedule.runs[n_runs]
+                run.code, run.is_wide, run.start = node.code, wide, step
+                n_runs += 1
+            step += 1
+            schedule.runs[n_runs - 1].stop = step
+        schedule.ends[individual + 1] = n_runs
+        for tree in range(roots.shape[1]):
+            schedule.outputs[individual, tree] = operands[roots[individual, tree]]
+            _release(nodes, roots[individual, tree], readers, operands, free)
+    return n_values
+
+
+@helper
+def _release(
+    nodes: np.ndarray, number: int, readers: np.ndarray, operands: np.ndarray, free: np.ndarray
+) -> None:
+    readers[number] -= 1
+    if readers[number] == 0 and nodes[number].code < TERMINAL:
+        wide = operands[number] & 1
+        free[wide, 0] += 1
+        free[wide, free[wide, 0]] = operands[number]

@@ -167,6 +167,20 @@ def pop_lane(_: Any, bits: Any) -> Any:
     return result(types.uint64), generate
 
 
+@intrinsic
+def opaque(_: Any, number: Any) -> Any:
+    """An integer, unchanged and at no cost, that LLVM can no longer reason about.
+
+    On a loop's counter this prevents unrolling, whose set-up outweighs a short loop.
+    """
+
+    def generate(_context: Any, builder: Any, _: Any, values: Any) -> Any:
+        identity = ir.FunctionType(values[0].type, [values[0].type])
+        return builder.asm(identity, "", "=r,0", values, side_effect=False)
+
+    return types.int64(types.int64), generate
+
+
 def _define_operator(function: Any, emit: Callable[..., Any], to_mask: bool = False) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:

@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpclust.gp.interpreter import new_registers, offset_of, read, run_steps
+from gpclust.gp.interpreter import locate, new_registers, offset_of, run_steps
 from gpclust.gp.population import Population
 from gpclust.gp.schedule import LANES, Schedule, make_schedule
 from gpclust.runtime.jit import helper, kernel
-from gpclust.runtime.simd import aligned_empty, gather, load, splat, store, where
+from gpclust.runtime.simd import Lanes, aligned_empty, gather, load, opaque, splat, store, where
 from gpclust.runtime.threads import Threads
+
+# A wider tile's live values would overflow the L2 cache.
+_WIDEST_TILE = 16
+_RANKS_AT_ONCE = 4
 
 
 class PairInputs(NamedTuple):
@@ -42,15 +46,18 @@ def pair_inputs(
 
 def choose_candidates(inputs: PairInputs, programs: Population, threads: Threads) -> np.ndarray:
     """The rank of each chosen candidate, as (blocks, individuals, LANES)."""
-    n_blocks, width, _ = inputs.candidates.shape
+    n_blocks, n_candidates, _ = inputs.candidates.shape
+    width = max(-(-n_candidates // -(-n_candidates // _WIDEST_TILE)), _RANKS_AT_ONCE)
     is_wide = np.array([False, True] * len(inputs.columns) + [True] * len(inputs.pairs), bool)
     schedule = make_schedule(programs, is_wide, width)
-    choices = aligned_empty((n_blocks, len(programs), LANES), np.min_scalar_type(width - 1))
-    lowest = inputs.columns.dtype.type(-np.inf)
+    rank_type = np.min_scalar_type(n_candidates - 1)
+    choices = aligned_empty((n_blocks, len(programs), LANES), rank_type)
 
     def work(start: int, stop: int) -> None:
         registers = new_registers(schedule, inputs.columns.dtype)
-        _choose(inputs, schedule, registers, lowest, choices, start, stop)
+        best = aligned_empty((len(programs), LANES), inputs.columns.dtype)
+        ranks = aligned_empty((len(programs), LANES), np.int32)
+        _choose(inputs, schedule, registers, width, best, ranks, choices, start, stop)
 
     threads.share(work, n_blocks)
     return choices
@@ -61,33 +68,72 @@ def _choose(
     inputs: PairInputs,
     schedule: Schedule,
     registers: np.ndarray,
-    lowest: float,
+    width: int,
+    best: np.ndarray,
+    ranks: np.ndarray,
     choices: np.ndarray,
     start: int,
     stop: int,
 ) -> None:
-    """Write `choices[start:stop]`. `lowest` is minus infinity in the registers' type."""
-    width = inputs.candidates.shape[1]
+    """Write `choices[start:stop]`, taking `width` candidates at a time.
+
+    `best` and `ranks` carry each individual's leading candidates from one tile to the next.
+    """
+    n_individuals = len(schedule.outputs)
     for block in range(start, stop):
-        _load_terminals(inputs, schedule, registers, block)
-        for individual in range(len(schedule.outputs)):
-            run_steps(schedule, individual, registers, width)
-            outputs = schedule.outputs[individual]
-            best, choice = splat(lowest, LANES), splat(np.int32(0), LANES)
-            for rank in range(width):
-                total = read(registers, outputs[0], rank)
-                for tree in range(1, 7):
-                    total = total + read(registers, outputs[tree], rank)
-                better = total > best
-                best, choice = where(better, total, best), where(better, rank, choice)
-            store(choices, (block * choices.shape[1] + individual) * LANES, choice)
+        for first in range(0, inputs.candidates.shape[1], width):
+            _load_terminals(inputs, schedule, registers, block, first, width)
+            for individual in range(n_individuals):
+                run_steps(schedule, individual, registers, width)
+                top = load(best, individual * LANES, LANES)
+                rank = load(ranks, individual * LANES, LANES)
+                if first == 0:
+                    top, rank = splat(best.dtype.type(-np.inf), LANES), splat(np.int32(0), LANES)
+                outputs = schedule.outputs[individual]
+                top, rank = _contest(registers, outputs, first, width, top, rank)
+                store(best, individual * LANES, top)
+                store(ranks, individual * LANES, rank)
+                store(choices, (block * n_individuals + individual) * LANES, rank)
+
+
+@helper
+def _contest(
+    registers: np.ndarray, outputs: np.ndarray, first: int, width: int, top: Lanes, rank: Lanes
+) -> tuple[Lanes, Lanes]:
+    """The top similarity and its rank, once this tile's candidates have had their turn.
+
+    Only a greater similarity wins, so NaN loses, and a candidate may safely be tried twice.
+    """
+    for group in range(0, width, _RANKS_AT_ONCE):
+        column = min(group, width - _RANKS_AT_ONCE)
+        a = b = c = d = splat(registers.dtype.type(-0.0), LANES)
+        tree = 0
+        while tree < len(outputs):
+            start, stride = locate(outputs[tree])
+            start += column * stride
+            a = a + load(registers, start, LANES)
+            b = b + load(registers, start + stride, LANES)
+            c = c + load(registers, start + 2 * stride, LANES)
+            d = d + load(registers, start + 3 * stride, LANES)
+            tree = opaque(tree + 1)
+        top, rank = where(a > top, a, top), where(a > top, first + column, rank)
+        top, rank = where(b > top, b, top), where(b > top, first + column + 1, rank)
+        top, rank = where(c > top, c, top), where(c > top, first + column + 2, rank)
+        top, rank = where(d > top, d, top), where(d > top, first + column + 3, rank)
+    return top, rank
 
 
 @helper
 def _load_terminals(
-    inputs: PairInputs, schedule: Schedule, registers: np.ndarray, block: int
+    inputs: PairInputs,
+    schedule: Schedule,
+    registers: np.ndarray,
+    block: int,
+    first: int,
+    width: int,
 ) -> None:
-    n_blocks, width, _ = inputs.candidates.shape
+    """Load a tile. Past the last candidate, that one is repeated."""
+    n_blocks, n_candidates, _ = inputs.candidates.shape
     for place in range(len(schedule.terminals)):
         terminal, operand = schedule.terminals[place], schedule.terminal_operands[place]
         pair = terminal - 2 * len(inputs.columns)
@@ -95,10 +141,10 @@ def _load_terminals(
         if not operand & 1:
             store(registers, operand, load(inputs.columns, start + block * LANES, LANES))
             continue
-        for rank in range(width):
-            cell = (block * width + rank) * LANES
+        for column in range(width):
+            cell = (block * n_candidates + min(first + column, n_candidates - 1)) * LANES
             if pair >= 0:
-                values = load(inputs.pairs, pair * n_blocks * width * LANES + cell, LANES)
+                values = load(inputs.pairs, pair * inputs.candidates.size + cell, LANES)
             else:
                 values = gather(inputs.columns, start, load(inputs.candidates, cell, LANES))
-            store(registers, offset_of(operand, rank), values)
+            store(registers, offset_of(operand, column), values)

@@ -1,9 +1,17 @@
-"""From chosen candidates to connected components, for LANES individuals at a time."""
+"""From chosen candidates to connected components, for LANES individuals at a time.
+
+Walking one individual's links stalls on every step. Here each row keeps replacing its link with
+its link's link, in all lanes at once, so the loads are independent. That never parts a component,
+and ends with each one a star.
+"""
 
 import numpy as np
 
 from gpclust.metrics.partition_scores import LANES
 from gpclust.runtime.jit import helper
+from gpclust.runtime.simd import gather, lane_bits, load, store
+
+_LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 
 
 @helper
@@ -19,26 +27,21 @@ def follow_links(
     `labels` is (n, LANES) int32, and a label is one of the component's rows. Lanes past the last
     individual repeat it. `unsettled` is (n,) int32 scratch.
     """
-    n_rows = len(labels)
-    for block in range(len(candidates)):
+    last = choices.shape[1] - 1
+    for row in range(len(labels)):
+        block, place = row // LANES, row % LANES
         for lane in range(LANES):
-            individual = min(first + lane, choices.shape[1] - 1)
-            for place in range(min(LANES, n_rows - block * LANES)):
-                rank = choices[block, individual, place]
-                labels[block * LANES + place, lane] = candidates[block, rank, place]
-    for row in range(n_rows):
+            rank = choices[block, np.uint64(min(first + lane, last)), place]
+            labels[row, lane] = candidates[block, rank, place]
         unsettled[row] = row
-    count = n_rows
+    count = len(labels)
     while count:
         left = 0
         for turn in range(count):
             row = unsettled[turn]
-            moved = np.uint32(0)
-            for lane in range(LANES):
-                link = np.uint32(labels[row, lane])
-                further = np.uint32(labels[link, lane])
-                labels[row, lane] = further
-                moved |= link ^ further
-            unsettled[left] = row
-            left += moved != 0
+            links = load(labels, row * LANES, LANES)
+            further = gather(labels, 0, links * LANES + load(_LANE_NUMBERS, 0, LANES))
+            store(labels, row * LANES, further)
+            unsettled[np.uint64(left)] = row
+            left += lane_bits(links != further) != 0
         count = left

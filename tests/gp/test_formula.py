@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from gpclust.gp.formula import DEPTH_LIMIT, evaluate, format_formula, parse_formula
+from gpclust.gp.primitives import Grammar
+from gpclust.runtime.errors import InputError
+from tests import reference
+from tests.gp.programs import bred_population
+
+GRAMMAR = Grammar(("I0F0", "I1F0", "I0F1", "I1F1"), n_trees=2, max_depth=6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_text_round_trips_and_means_what_the_reference_computes(seed):
+    sides = np.random.default_rng(seed).integers(3, size=(2, 40, 2)) / 2
+    for trees in bred_population(GRAMMAR, 40, seed).all_formulas(GRAMMAR.terminals):
+        for formula in trees:
+            text = format_formula(formula)
+            assert parse_formula(text) == formula
+            values = evaluate(formula, lambda name: sides[int(name[1]), :, int(name[3])])
+            np.testing.assert_array_equal(values, reference.evaluate(text, *sides))
+
+
+def test_numbers_may_be_negative_whole_or_in_exponent_form():
+    assert format_formula(parse_formula(" ifpos(-1, 2,3e-7) ")) == "ifpos(-1.0, 2.0, 3e-07)"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "a + b",
+        "add(a)",
+        "sin(a)",
+        "add(a, b=1)",
+        "a.b",
+        "'a'",
+        "True",
+        "1e999",
+        "9" * 400,
+        "\0",
+    ],
+)
+def test_other_text_is_refused(text):
+    with pytest.raises(InputError, match="is not a formula"):
+        parse_formula(text)
+
+
+def test_depth_is_limited():
+    def nested(depth):
+        return "add(a, " * (depth - 1) + "a" + ")" * (depth - 1)
+
+    assert format_formula(parse_formula(nested(DEPTH_LIMIT))) == nested(DEPTH_LIMIT)
+    with pytest.raises(InputError, match="at most 12 levels"):
+        parse_formula(nested(DEPTH_LIMIT + 1))
+    with pytest.raises(InputError):
+        parse_formula(nested(100_000))
