@@ -1,6 +1,7 @@
 """Parses the command line and turns the errors that a user can mend into one line."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -17,6 +18,8 @@ COMMANDS: list[str] = [
     "explain",
     "generate",
     "analyze",
+    "init",
+    "study",
 ]
 
 
@@ -33,6 +36,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
+    if parent := os.environ.pop("GPCLUST_PARENT_PID", None):  # set by the workflow's rules
+        from gpclust.study.lifeline import end_with
+
+        end_with(int(parent))
     try:
         return args.handler(args) or 0
     except (InputError, OSError) as error:

@@ -26,17 +26,19 @@ def array_digest(*arrays: Any) -> str:
 
 
 @cache
-def code_digest(*modules: str) -> str:
+def code_digest(*modules: str, without: frozenset[str] = frozenset()) -> str:
     """A digest of the named gpclust modules and all that they import from gpclust.
 
     Nothing is imported. A package's `__init__` counts only where names are imported from it, so
     code that should not depend on a whole package imports from the module that defines the name.
+    Imports of the modules in `without` are not followed.
     """
     reached: set[str] = set()
     waiting = set(modules)
     while waiting:
         reached |= waiting
         waiting = {name for module in waiting for name in _read(module).imports} - reached
+        waiting -= without
     digest = hashlib.sha256()
     for module in sorted(reached):
         digest.update(module.encode() + b"\0" + _read(module).code)

@@ -8,6 +8,9 @@ from typing import Any, Self
 
 from gpclust.runtime.errors import InputError
 
+# Parameters of the GP estimators that cannot change a result.
+_PLACEMENT = ("client", "checkpoint", "checkpoint_interval", "n_jobs", "verbose")
+
 
 @dataclass(frozen=True)
 class Method:
@@ -33,6 +36,10 @@ class Method:
 
     def with_parameters(self, parameters: Mapping[str, Any]) -> Self:
         return replace(self, parameters={**self.parameters, **parameters})
+
+    def deciding(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of `parameters` that can change what this method finds."""
+        return {k: v for k, v in parameters.items() if not (self.evolves and k in _PLACEMENT)}
 
     def estimator_class(self) -> Any:
         try:

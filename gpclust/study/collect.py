@@ -1,0 +1,131 @@
+"""Gathering the jobs' outputs into a study's Parquet files, if and only if every run is there."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+
+import pyarrow as pa
+
+from gpclust.runtime.errors import InputError
+from gpclust.study import schemas
+from gpclust.study.batches import batches_of
+from gpclust.study.dataset import Dataset
+from gpclust.study.layout import Layout
+from gpclust.study.plan import Run, Study
+from gpclust.study.prepared import read_data, write_parquet
+from gpclust.study.records import DamagedFile, Record, read_record
+from gpclust.study.store import run_key
+from gpclust.study.variants import Variant
+
+_FAILURES_SHOWN = 20
+
+
+def collect(study: Study, layout: Layout) -> None:
+    parts: dict[str, list[pa.Table]] = {}
+    problems: list[str] = []
+    for dataset in study.datasets.values():
+        facts = read_record(layout.facts(dataset.name))
+        records = dict(_finished_runs(study, layout, dataset.name, facts, problems))
+        if not problems:
+            for name, table in _tables(study, layout, dataset, facts, records).items():
+                parts.setdefault(name, []).append(table)
+    if problems:
+        raise InputError(_refusal(problems, layout))
+    parts["experiments"] = [_experiments(study)]
+    for name, tables in parts.items():
+        write_parquet(layout.result_table(name), pa.concat_tables(tables), compression="zstd")
+    print(f"Collected {sum(map(len, parts['runs'])):,} runs in {layout.result_table('runs')}")
+
+
+def _finished_runs(
+    study: Study, layout: Layout, dataset: str, facts: Record, problems: list[str]
+) -> Iterator[tuple[Run, Record]]:
+    """Adds the other runs to `problems`, and deletes their job's output so that it runs again."""
+    for number, runs in batches_of(study, dataset).items():
+        path, absence = layout.batch(dataset, number), "it was not run"
+        try:
+            batch = read_record(path)
+        except (DamagedFile, FileNotFoundError):
+            batch, absence = {"runs": {}, "failures": {}}, f"{path} was damaged or missing"
+        for run in runs:
+            key = run_key(study.variants[run.method], facts, run.seed)
+            if key in batch["runs"]:
+                yield run, batch["runs"][key] | {"run_key": key}
+            else:
+                problems.append(f"{run}: {batch['failures'].get(key, absence)}")
+                path.unlink(missing_ok=True)
+
+
+def _refusal(problems: list[str], layout: Layout) -> str:
+    lines = [f"no tables were built, because {len(problems):,} of the runs did not finish:"]
+    lines += [f"  {problem}" for problem in problems[:_FAILURES_SHOWN]]
+    if len(problems) > _FAILURES_SHOWN:
+        lines.append(f"  and {len(problems) - _FAILURES_SHOWN:,} more")
+    lines.append(
+        f"The others are kept, and starting the study again redoes only these. "
+        f"The logs are in {layout.log('collect').parent}/"
+    )
+    return "\n".join(lines)
+
+
+def _tables(
+    study: Study, layout: Layout, dataset: Dataset, facts: Record, records: dict[Run, Record]
+) -> dict[str, pa.Table]:
+    about = {
+        "dataset": dataset.name,
+        "data_source": "generated" if dataset.generated else "file",
+        "base_dataset": dataset.base,
+        "replicate": dataset.replicate,
+        "data_digest": facts["data_digest"],
+    }
+    rows = [
+        about | _run_row(run, study.variants[run.method], records[run])
+        for run in study.runs[dataset.name]
+    ]
+    return {
+        "runs": pa.Table.from_pylist(rows, schemas.RUNS),
+        "labels": pa.Table.from_pylist(rows, schemas.LABELS),
+        "generations": pa.Table.from_pylist(list(_generations(rows)), schemas.GENERATIONS),
+        "datasets": pa.Table.from_pylist(
+            [about | _dataset_row(dataset, layout, facts)], schemas.DATASETS
+        ),
+    }
+
+
+def _run_row(run: Run, variant: Variant, record: Record) -> Record:
+    return {
+        **record,
+        **record["scores"],
+        **run._asdict(),
+        "base_method": variant.base,
+        "deterministic": variant.method.deterministic,
+        "given_k": variant.method.given_k,
+        "tuned_on_labels": variant.method.tuned_on_labels,
+        "finished": datetime.fromisoformat(record["finished"]),
+    }
+
+
+def _generations(rows: list[Record]) -> Iterator[Record]:
+    for row in rows:
+        key, history = {name: row[name] for name in Run._fields}, row["history"]
+        for values in zip(*history.values(), strict=True):
+            yield key | dict(zip(history, values, strict=True))
+
+
+def _dataset_row(dataset: Dataset, layout: Layout, facts: Record) -> Record:
+    return {
+        **facts,
+        **read_record(layout.truth(dataset.name)),
+        "labels": read_data(layout.data(dataset.name))[1],
+        "definition": json.dumps(dataset.definition, sort_keys=True),
+        "path": str(Layout(layout.study).data(dataset.name)),
+    }
+
+
+def _experiments(study: Study) -> pa.Table:
+    rows = [
+        {"experiment": name, **run._asdict(), "is_reference": run.method == experiment.reference}
+        for name, experiment in study.experiments.items()
+        for run in experiment.runs()
+    ]
+    return pa.Table.from_pylist(rows, schemas.EXPERIMENTS)

@@ -1,0 +1,88 @@
+"""Checking a study's config against its schema, with messages that say what to type instead."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+
+from gpclust.datasets.options import READ_OPTIONS_SCHEMA
+from gpclust.runtime.errors import InputError
+
+_TYPE_NAMES = {
+    "array": "a list, as in [a, b]",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "null": "empty",
+    "number": "a number",
+    "object": "a mapping, as in {key: value}",
+    "string": "text",
+}
+
+
+def checked(config: Mapping[str, Any]) -> dict[str, Any]:
+    """`config` as plain JSON data, or an InputError about its first fault."""
+    plain = _with_numbers(json.loads(json.dumps(config, default=str)))
+    faults = list(Draft202012Validator(_schema()).iter_errors(plain))
+    if faults:
+        # A misspelt key also shows as a missing one, and the misspelling is the better clue.
+        fault = min(faults, key=lambda fault: fault.validator != "additionalProperties")
+        raise config_error(".".join(map(str, fault.absolute_path)), _describe(fault))
+    return plain
+
+
+def config_error(key: str, problem: str) -> InputError:
+    return InputError(f"config{f' key {key}' if key else ''}: {problem}")
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
+    """Says that `name` is none of `choices`, which one was probably meant, and lists them."""
+    choices = list(choices)
+    close = get_close_matches(str(name), choices, n=1)
+    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    return f"unknown {kind} {name!r}{hint}; choose from {', '.join(choices)}"
+
+
+def _schema() -> dict[str, Any]:
+    schema = yaml.safe_load(Path(__file__).with_name("config.schema.yaml").read_bytes())
+    schema["$defs"]["file"]["properties"] |= READ_OPTIONS_SCHEMA
+    return schema
+
+
+def _with_numbers(value: Any, key: str = "") -> Any:
+    """Mend two numbers as people type them: 1e-3, which YAML reads as text, and 30.0 for 30."""
+    if isinstance(value, dict):
+        inside = key if key in ("method_definitions", "grid") else ""
+        return {name: _with_numbers(item, inside or name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_with_numbers(item, key) for item in value]
+    if key in ("method_definitions", "grid", "noise"):
+        is_number = isinstance(value, str) and re.fullmatch(r"-?\d+\.?\d*[eE][-+]?\d+", value)
+        return float(value) if is_number else value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _describe(fault: ValidationError) -> str:
+    schema: Any = fault.schema
+    value: Any = fault.instance
+    match fault.validator:
+        case "additionalProperties":
+            stray = next(key for key in value if key not in schema["properties"])
+            return unknown("key", stray, schema["properties"])
+        case "enum":
+            return unknown("value", value, schema["enum"])
+        case "required":
+            missing = next(key for key in schema["required"] if key not in value)
+            return f"the key {missing!r} is missing"
+        case "type":
+            kinds = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
+            return f"{value!r} should be {' or '.join(_TYPE_NAMES[kind] for kind in kinds)}"
+        case "pattern":
+            return f"{value!r} should be {schema['description']}"
+        case "uniqueItems":
+            return f"{next(item for item in value if value.count(item) > 1)!r} is listed twice"
+    return fault.message

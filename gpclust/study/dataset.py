@@ -1,0 +1,49 @@
+"""The datasets that a config names."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gpclust.datasets.catalog import PAPER_DATASETS
+from gpclust.study.config import config_error, unknown
+
+_FILE_KEYS = ("path", "labels_path")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`definition` is a generator's settings, or a path and the options for reading it."""
+
+    name: str
+    definition: Mapping[str, Any]
+    base: str
+    replicate: int = 1
+
+    @property
+    def generated(self) -> bool:
+        return "generator" in self.definition
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {key: self.definition[key] for key in _FILE_KEYS if self.definition.get(key)}
+
+
+def named_datasets(name: str, config: Mapping[str, Any], key: str) -> list[Dataset]:
+    """The dataset called `name`, or each of its replicates. `key` is where the config names it."""
+    known = {name: shape._asdict() for name, shape in PAPER_DATASETS.items()}
+    known |= config.get("dataset_definitions") or {}
+    if name not in known:
+        advice = ", or add it to dataset_definitions"
+        raise config_error(key, unknown("dataset", name, known) + advice)
+    definition = dict(known[name])
+    folder = Path(config.get("data_folder", "")).expanduser()
+    for file_key, path in Dataset(name, definition, name).files.items():
+        definition[file_key] = str(folder / Path(path).expanduser())
+    if "replicates" not in definition:
+        return [Dataset(name, definition, name)]
+    first_seed = definition.get("data_seed", 0)
+    return [
+        Dataset(f"{name}.{i + 1}", definition | {"data_seed": first_seed + i}, name, i + 1)
+        for i in range(definition.pop("replicates"))
+    ]

@@ -1,0 +1,45 @@
+"""Generating or reading a dataset, once for all of its runs."""
+
+import numpy as np
+
+from gpclust.runtime.digests import array_digest
+from gpclust.study.dataset import Dataset
+from gpclust.study.facts import source_digest
+from gpclust.study.layout import Layout
+from gpclust.study.prepared import write_data
+from gpclust.study.records import Record, write_record
+
+
+def prepare_dataset(dataset: Dataset, layout: Layout) -> None:
+    source = source_digest(dataset, layout)
+    X, y, facts = _generate(dataset) if dataset.generated else _read(dataset, layout)
+    n_classes = None if y is None else len(np.unique(y[y >= 0]))
+    facts |= {
+        "source_digest": source,
+        "data_digest": array_digest(X),
+        "labels_digest": None if y is None else array_digest(y),
+        "n_rows": X.shape[0],
+        "n_features": X.shape[1],
+        "n_clusters": dataset.definition.get("n_clusters", n_classes),
+    }
+    write_data(layout.data(dataset.name), X, y)
+    write_record(layout.facts(dataset.name), facts)
+
+
+def _generate(dataset: Dataset) -> tuple[np.ndarray, np.ndarray | None, Record]:
+    from gpclust.datasets.generation import generate
+
+    X, y = generate(**dataset.definition)
+    print(f"Generated {dataset.name}: {X.shape[0]:,} rows, {X.shape[1]:,} features")
+    return X, y, {"feature_names": [f"F{i}" for i in range(X.shape[1])], "dropped_rows": []}
+
+
+def _read(dataset: Dataset, layout: Layout) -> tuple[np.ndarray, np.ndarray | None, Record]:
+    from gpclust.datasets.reading import read_table
+
+    options = {key: value for key, value in dataset.definition.items() if key != "n_clusters"}
+    options |= {key: layout.root / path for key, path in dataset.files.items()}
+    table = read_table(**options)
+    print(f"{dataset.name}: {table.summary()}")
+    dropped = np.flatnonzero(~table.kept).tolist()
+    return table.X, table.labels, {"feature_names": table.feature_names, "dropped_rows": dropped}

@@ -1,0 +1,42 @@
+"""Setting up a folder in which the installed package runs a study."""
+
+import shutil
+from pathlib import Path
+
+from gpclust.runtime.errors import InputError
+
+_SNAKEFILE = """\
+from gpclust.study.scaffold import installed_workflow
+
+
+include: installed_workflow()
+
+
+workflow.default_target = "all"
+"""
+
+
+def installed_workflow() -> str:
+    """Study folders include this Snakefile, so their rules keep in step with the package."""
+    return str(_shipped_files() / "workflow" / "Snakefile")
+
+
+def set_up(folder: Path) -> list[Path]:
+    """Write a Snakefile, the configs and the cluster profiles, and list them."""
+    shipped = _shipped_files()
+    sources = [*shipped.glob("config/*"), *shipped.glob("workflow/profiles/**/*")]
+    copies = {folder / s.relative_to(shipped): s for s in sorted(sources) if s.is_file()}
+    snakefile = folder / "Snakefile"
+    if taken := [path for path in (snakefile, *copies) if path.exists()]:
+        raise InputError(f"{taken[0]} already exists, so nothing was written; name another folder")
+    for target, source in copies.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+    snakefile.write_text(_SNAKEFILE, encoding="utf-8")
+    return [snakefile, *copies]
+
+
+def _shipped_files() -> Path:
+    """A wheel holds workflow/ and config/ inside the package, and a checkout beside it."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "shipped" if (package / "shipped").is_dir() else package.parent

@@ -1,0 +1,80 @@
+"""The columns of a study's Parquet files. docs/results.md says what each one means."""
+
+import pyarrow as pa
+
+_TEXT, _WHOLE, _REAL, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
+_LABELS = pa.list_(pa.int32())
+_KEY = {"dataset": _TEXT, "method": _TEXT, "seed": _WHOLE}
+_QUALITY = dict.fromkeys(("fitness", "connectedness", "sparsity", "separation"), _REAL)
+
+RUNS = pa.schema(
+    {
+        "dataset": _TEXT,
+        "data_source": _TEXT,
+        "method": _TEXT,
+        "seed": _WHOLE,
+        "n_clusters": _WHOLE,
+        **_QUALITY,
+        "objective_value": _REAL,
+        "ari": _REAL,
+        "f_measure": _REAL,
+        "seconds": _REAL,
+        "formulas": pa.list_(_TEXT),
+        "features_used": pa.list_(_WHOLE),
+        "n_noise": _WHOLE,
+        "deterministic": _FLAG,
+        "given_k": _FLAG,
+        "tuned_on_labels": _FLAG,
+        "base_method": _TEXT,
+        "base_dataset": _TEXT,
+        "replicate": _WHOLE,
+        "parameters": _TEXT,
+        "details": _TEXT,
+        "run_key": _TEXT,
+        "data_digest": _TEXT,
+        "code_digest": _TEXT,
+        "version": _TEXT,
+        "libraries": _TEXT,
+        "machine": _TEXT,
+        "platform": _TEXT,
+        "parallelism": _TEXT,
+        "finished": pa.timestamp("ms", "UTC"),
+    }
+)
+
+GENERATIONS = pa.schema(
+    {
+        **_KEY,
+        "generation": _WHOLE,
+        "best_fitness": _REAL,
+        "mean_fitness": _REAL,
+        "n_clusters": _WHOLE,
+        "n_nodes": _WHOLE,
+        "seconds": _REAL,
+    }
+)
+
+LABELS = pa.schema({**_KEY, "labels": _LABELS})
+
+EXPERIMENTS = pa.schema({"experiment": _TEXT, **_KEY, "is_reference": _FLAG})
+
+DATASETS = pa.schema(
+    {
+        "dataset": _TEXT,
+        "data_source": _TEXT,
+        "base_dataset": _TEXT,
+        "replicate": _WHOLE,
+        "n_rows": _WHOLE,
+        "n_features": _WHOLE,
+        "n_clusters": _WHOLE,
+        "n_noise": _WHOLE,
+        **_QUALITY,
+        "labels": _LABELS,
+        "feature_names": pa.list_(_TEXT),
+        "dropped_rows": pa.list_(_WHOLE),
+        "definition": _TEXT,
+        "data_digest": _TEXT,
+        "labels_digest": _TEXT,
+        "path": _TEXT,
+    }
+)

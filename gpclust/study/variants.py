@@ -1,0 +1,112 @@
+"""The methods that a config names: built in, redefined, imported, or spread over a grid."""
+
+import inspect
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from gpclust.runtime.errors import InputError
+from gpclust.study.config import config_error, unknown
+from gpclust.study.fingerprints import method_code, text_digest
+from gpclust.study.method import Method
+from gpclust.study.registry import METHODS
+
+MAX_GRID_POINTS = 10_000
+_FLAGS = ("deterministic", "given_k", "tuned_on_labels")
+_DEFINITION_KEYS = ("method", "parameters", "grid", *_FLAGS)
+_SET_BY_THE_STUDY = ("random_state", "client", "checkpoint")
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A method under its name in the results. `base` is its registry id or import path."""
+
+    name: str
+    base: str
+    method: Method
+    own_parameters: Mapping[str, str]  # each one that the config sets, and the key that does
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two variants that give the same fits, whatever their names."""
+        method = self.method
+        told = (method.k_parameter, method.tuned_on_labels, method.details)
+        code = method_code(method.import_path)
+        return text_digest(method.import_path, method.deciding(method.parameters), told, code)
+
+    def check_parameters(self) -> None:
+        """Refuse parameters that the estimator lacks. This imports it, if there are any."""
+        for name, key in self.own_parameters.items():
+            if name in _SET_BY_THE_STUDY:
+                raise config_error(key, f"{name} is set by the study; remove it")
+            signature = self.method.signature()
+            takes_any = any(p.kind is inspect.Parameter.VAR_KEYWORD for p in signature.values())
+            if name not in signature and not takes_any:
+                choices = (choice for choice in signature if choice not in _SET_BY_THE_STUDY)
+                raise config_error(key, unknown(f"{self.base} parameter", name, choices))
+
+
+def named_variants(
+    name: str, config: Mapping[str, Any], key: str, grid: Mapping[str, list[Any]], grid_key: str
+) -> list[Variant]:
+    """The method called `name` at each point of its grid. The keys are for messages."""
+    definitions = config.get("method_definitions") or {}
+    if name not in definitions and name not in METHODS:
+        advice = ", or add it to method_definitions"
+        raise config_error(key, unknown("method", name, METHODS | definitions) + advice)
+    definition, home = definitions.get(name, {}), f"method_definitions.{name}"
+    parameters = {k: v for k, v in definition.items() if k not in _DEFINITION_KEYS}
+    parameters |= definition.get("parameters", {})
+    base = definition.get("method", name)
+    method = _base_method(base, definition, home).with_parameters(parameters)
+
+    own = dict.fromkeys([*parameters, *definition.get("grid", ())], home)
+    own |= dict.fromkeys(grid, grid_key)
+    if base not in METHODS and method.k_parameter:
+        own[method.k_parameter] = f"{home}.given_k"
+    return [
+        Variant(_point_name(name, point), base, method.with_parameters(point), own)
+        for point in _points({**definition.get("grid", {}), **grid}, key)
+    ]
+
+
+def _base_method(base: str, definition: Mapping[str, Any], key: str) -> Method:
+    if base in METHODS:
+        if flag := next((flag for flag in _FLAGS if flag in definition), None):
+            raise config_error(f"{key}.{flag}", f"this is fixed for the built-in method {base}")
+        return METHODS[base]
+    if "." not in base:
+        advice = ", or give an import path such as sklearn.cluster.Birch"
+        raise config_error(f"{key}.method", unknown("method", base, METHODS) + advice)
+    try:
+        return _imported_method(base, definition)
+    except InputError as error:
+        raise config_error(f"{key}.method", str(error)) from error
+
+
+def _imported_method(import_path: str, definition: Mapping[str, Any]) -> Method:
+    method = Method(import_path)
+    if not any(hasattr(method.estimator_class(), name) for name in ("fit", "fit_predict")):
+        raise InputError(f"{import_path} is not a clusterer: it has no fit or fit_predict")
+    given_k = definition.get("given_k")
+    return replace(
+        method,
+        deterministic=definition.get("deterministic", "random_state" not in method.signature()),
+        k_parameter="n_clusters" if given_k is True else given_k or None,
+        tuned_on_labels=definition.get("tuned_on_labels", False),
+    )
+
+
+def _points(grid: Mapping[str, list[Any]], key: str) -> Iterable[dict[str, Any]]:
+    if (size := math.prod(map(len, grid.values()))) > MAX_GRID_POINTS:
+        raise config_error(key, f"the grid has {size:,} points; the limit is {MAX_GRID_POINTS:,}")
+    return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+
+
+def _point_name(name: str, point: Mapping[str, Any]) -> str:
+    settings = (f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in point.items())
+    return f"{name}({', '.join(settings)})" if point else name

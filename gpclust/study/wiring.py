@@ -1,0 +1,164 @@
+"""What the workflow's rules ask about a study: its files, what reruns a job, and what jobs need.
+
+Snakemake reruns a job when its `params` change, so each stage gets a digest of its own inputs.
+"""
+
+import json
+import math
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from gpclust.runtime.digests import code_digest
+from gpclust.runtime.errors import InputError
+from gpclust.study import costs
+from gpclust.study.batches import batches_of
+from gpclust.study.facts import current_facts, size_of, source_digest
+from gpclust.study.fingerprints import scoring_code, text_digest
+from gpclust.study.layout import Layout
+from gpclust.study.method import Method
+from gpclust.study.plan import Study
+from gpclust.study.records import write_text
+
+
+def is_whole(config: Mapping[str, Any]) -> bool:
+    """Whether `config` is a study of its own, which the default config must not leak into."""
+    return "study" in config and ("experiments" in config or {"datasets", "methods"} <= {*config})
+
+
+def command(arguments: str) -> str:
+    """A rule's shell line. All output goes to its log, and errors to the terminal as well."""
+    logging = "2>&1 >>{log:q} | tee -a {log:q} >&2"
+    return f"GPCLUST_PARENT_PID=$PPID gpclust {arguments} {logging}"
+
+
+def one_of(names: Iterable[str]) -> str:
+    return "|".join(map(re.escape, names))
+
+
+class Wiring:
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        _find_commands_and_modules()
+        self.study = Study(config)
+        for variant in self.study.variants.values():
+            variant.check_parameters()
+        self.cluster = self.study.config.get("cluster", os.environ.get("GPCLUST_CLUSTER"))
+        self.config_file = _saved_for_jobs(self.study.config)
+        self.batches = {name: batches_of(self.study, name) for name in self.study.datasets}
+        # Rules declare `paths`. A module's prefix moves the files to where `layout` says.
+        self.paths = self.layout = Layout(self.study.name)
+
+    def locate(self, result_table: str) -> None:
+        """Learn from the real path of an output where the study's files are."""
+        self.layout = Layout.of_results(Path(result_table).parent)
+        for dataset in self.study.datasets.values():
+            for key, path in dataset.files.items():
+                if not (self.layout.root / path).is_file():
+                    where = f"dataset_definitions.{dataset.base}.{key}"
+                    missing = (self.layout.root / path).absolute()
+                    raise InputError(f"config key {where}: there is no file {missing}")
+
+    def batch_files(self) -> list[Path]:
+        return [self.paths.batch(name, i) for name in self.batches for i in self.batches[name]]
+
+    def dataset_digest(self, dataset: str) -> str:
+        return source_digest(self.study.datasets[dataset], self.layout)
+
+    def tables_digest(self) -> str:
+        return code_digest("gpclust.study.neighbors")
+
+    def batch_digest(self, dataset: str, batch: str | int) -> str:
+        runs = self.batches[dataset][int(batch)]
+        fits = [(self.study.variants[run.method].digest, run.seed) for run in runs]
+        return text_digest(sorted(fits), scoring_code())
+
+    def collect_digest(self) -> str:
+        """Covers the earlier stages too, since Snakemake overlooks those whose output is gone."""
+        study = self.study
+        experiments = {
+            name: ([d.name for d in e.datasets], [v.name for v in e.variants], e.seeds, e.reference)
+            for name, e in study.experiments.items()
+        }
+        variants = [(v.base, v.digest, v.method.deterministic) for v in study.variants.values()]
+        datasets = list(map(self.dataset_digest, study.datasets))
+        code = (scoring_code(), code_digest("gpclust.study.collect"))
+        return text_digest(list(experiments.items()), variants, datasets, code)
+
+    def batch_threads(self, dataset: str, batch: str, cores: int) -> int:
+        """Jobs get equal shares of the cores, so that none is left idle."""
+        if self.cluster:
+            return 1
+        n_jobs = sum(map(len, self.batches.values()))
+        share = cores // min(math.ceil(cores / costs.WORKERS_A_JOB), n_jobs)
+        methods, level = self._methods(dataset, batch), self.study.parallelism
+        if level == "auto":
+            level = costs.faster_level(methods, self.size(dataset), share)
+        farms = level == "generations" and any(method.evolves for method in methods)
+        return share if farms else min(share, len(methods))
+
+    def batch_memory(self, dataset: str, batch: str, threads: int, attempt: int) -> int:
+        size, methods = self.size(dataset), self._methods(dataset, batch)
+        worker = max(costs.megabytes(costs.fit_cost(method), size) for method in methods)
+        results = len(methods) * size.n_rows * costs.RESULT_BYTES_A_ROW / 1e6
+        # The job's own process holds the data too.
+        return costs.megabytes_to_ask((threads + 1) * worker + results, attempt)
+
+    def batch_minutes(self, dataset: str, batch: str, threads: int, attempt: int) -> int:
+        size = self.size(dataset)
+        durations = [costs.run_seconds(method, size) for method in self._methods(dataset, batch)]
+        return costs.minutes_to_ask(costs.makespan(durations, threads), attempt)
+
+    def tables_threads(self, dataset: str, cores: int) -> int:
+        seconds = costs.seconds(costs.NEIGHBOR_TABLES, self.size(dataset))
+        return min(math.ceil(seconds / costs.SECONDS_WORTH_A_THREAD), cores)
+
+    def step_memory(self, cost: costs.Cost, dataset: str, attempt: int) -> int:
+        return costs.megabytes_to_ask(costs.megabytes(cost, self.size(dataset)), attempt)
+
+    def step_minutes(self, cost: costs.Cost, dataset: str, threads: int, attempt: int) -> int:
+        return costs.minutes_to_ask(costs.seconds(cost, self.size(dataset)) / threads, attempt)
+
+    def summary_memory(self, attempt: int) -> int:
+        """For the rules that read every run."""
+        n_rows = sum(len(runs) * self.size(name).n_rows for name, runs in self.study.runs.items())
+        results = n_rows * costs.RESULT_BYTES_A_ROW / 1e6
+        return costs.megabytes_to_ask(costs.PROCESS_MB + results, attempt)
+
+    def summary_minutes(self, attempt: int) -> int:
+        n_runs = sum(map(len, self.study.runs.values()))
+        return costs.minutes_to_ask(n_runs * costs.ANALYSIS_SECONDS_A_RUN, attempt)
+
+    def placement(self, threads: int, in_queue: bool) -> list[str]:
+        flags = ["--cluster", self.cluster] if self.cluster else ["--workers", str(threads)]
+        return [*flags, "--fail-for-memory"] if in_queue else flags
+
+    def size(self, dataset: str) -> costs.Size:
+        facts = current_facts(self.study.datasets[dataset], self.layout)
+        return size_of(facts) if facts else costs.guess_size(self.study.datasets[dataset])
+
+    def _methods(self, dataset: str, batch: str) -> list[Method]:
+        return [self.study.variants[run.method].method for run in self.batches[dataset][int(batch)]]
+
+
+def _saved_for_jobs(config: Mapping[str, Any]) -> Path:
+    """A file named by its content, so that editing the config cannot disturb a running study.
+
+    No rule makes it. As an input it would rerun every job on any edit, and if it were marked
+    `ancient`, Snakemake would overlook the other reasons to run the jobs that follow it.
+    """
+    text = json.dumps({key: value for key, value in config.items() if key != "cluster"}, indent=2)
+    path = Path(".snakemake", "gpclust", f"{text_digest(text)}.json")
+    write_text(path, text + "\n")
+    return path
+
+
+def _find_commands_and_modules() -> None:
+    """Let jobs find `gpclust` without an activated environment, and configs the user's modules."""
+    scripts, path = sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)
+    if Path(scripts, "gpclust").exists() and path.split(os.pathsep)[0] != scripts:
+        os.environ["PATH"] = os.pathsep.join([scripts, path])
+    sys.path.append(str(Path.cwd()))

@@ -1,0 +1,157 @@
+import pytest
+import yaml
+
+from gpclust.datasets.catalog import GENERATORS
+from gpclust.runtime.errors import InputError
+from gpclust.study.batches import batches_of
+from gpclust.study.plan import Run, Study
+from gpclust.study.registry import METHODS
+from gpclust.study.wiring import is_whole
+from tests.study.project import REPOSITORY
+
+BASE = {"study": "mine", "seeds": 2, "datasets": ["50d20c"], "methods": ["gpgc-aic"]}
+
+
+def planned(text=""):
+    study = Study(BASE | (yaml.safe_load(text) or {}))
+    for variant in study.variants.values():
+        variant.check_parameters()
+    return study
+
+
+def defining(definition):
+    return f"{{methods: [m], method_definitions: {{m: {definition}}}}}"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("seed: 3", ["unknown key 'seed'", "did you mean 'seeds'", "parallelism"]),
+        ("parallelism: run", ["key parallelism", "'run'", "auto, runs, generations"]),
+        ("methods: [gpgc_aic]", ["key methods", "did you mean 'gpgc-aic'", "kmeans++"]),
+        ("datasets: [50d2c]", ["key datasets", "'50d2c'", "10d10cGaussian"]),
+        ("datasets: 50d20c", ["key datasets", "should be a list"]),
+        ("methods: [kmeans, kmeans]", ["'kmeans' is listed twice"]),
+        ("seeds: 0", ["key seeds", "minimum"]),
+        ("seeds: many", ["key seeds", "a whole number or a list"]),
+        ("study: ../elsewhere", ["key study", "letters, digits"]),
+        ("reference: kmeans", ["key reference", "choose from gpgc-aic"]),
+        ("experiments: {a: {method: [kmeans]}}", ["experiments.a", "did you mean 'methods'"]),
+        ("experiments: {a: {methods: [kmean]}}", ["experiments.a.methods", "'kmeans'"]),
+        ("experiments: {a: {grid: {n_tree: [1]}}}", ["experiments.a.grid", "mean 'n_trees'"]),
+        ("dataset_definitions: {d: {pth: a.csv}}", ["dataset_definitions.d", "mean 'path'"]),
+        ("dataset_definitions: {d: {path: a, label: b}}", ["'label'", "label_column"]),
+        ("dataset_definitions: {d: {generator: gaussian}}", ["'n_features' is missing"]),
+        (
+            "dataset_definitions: {d: {generator: gauss, n_features: 2, n_clusters: 2}}",
+            ["dataset_definitions.d.generator", ", ".join(GENERATORS)],
+        ),
+        (
+            defining("{method: gpgc-aic, generatons: 5}"),
+            ["method_definitions.m", "did you mean 'generations'", "population_size"],
+        ),
+        (defining("{method: gpgc}"), ["method_definitions.m.method", "gpgc-st", "import path"]),
+        (defining("{method: kmeans, random_state: 1}"), ["random_state is set by the study"]),
+        (defining("{method: kmeans, deterministic: true}"), ["fixed for the built-in"]),
+        (defining("{method: sklearn.cluster.Nothing}"), ["cannot import sklearn.cluster.Nothing"]),
+        (defining("{method: pathlib.Path}"), ["not a clusterer"]),
+        (defining("{method: sklearn.cluster.DBSCAN, given_k: true}"), ["given_k", "n_clusters"]),
+        ("{seeds: 100000, grid: {n_trees: [1,2,3,4,5,6,7,8,9,10,11]}}", ["limit is 1,000,000"]),
+    ],
+)
+def test_a_mistake_gets_one_line_with_the_key_and_the_choices(text, words):
+    with pytest.raises(InputError) as caught:
+        planned(text)
+    message = str(caught.value)
+    assert "\n" not in message
+    assert [word for word in words if word not in message] == [], message
+
+
+def test_numbers_as_people_type_them():
+    study = planned(
+        "{seeds: 2.0, methods: [m], grid: {tol: [1e-3]},"
+        " method_definitions: {m: {method: sklearn.cluster.KMeans, algorithm: elkan}}}"
+    )
+    assert study.variants["m(tol=0.001)"].method.parameters == {"algorithm": "elkan", "tol": 0.001}
+    assert len(study.runs["50d20c"]) == 2
+
+
+def test_experiments_inherit_and_share_runs():
+    study = planned(
+        """
+        experiments:
+          crossover: {methods: [gpgc-st, gpgc-aic]}
+          rivals: {methods: [ng-2nn, gpgc-aic], seeds: [5, 1], reference: gpgc-aic}
+        """
+    )
+    assert [run[1:] for run in study.runs["50d20c"]] == [
+        *[("gpgc-st", 0), ("gpgc-st", 1)],
+        *[("gpgc-aic", 0), ("gpgc-aic", 1), ("gpgc-aic", 5)],
+        ("ng-2nn", 0),
+    ]
+    assert [e.reference for e in study.experiments.values()] == ["gpgc-st", "gpgc-aic"]
+
+
+def test_a_sweep_shares_the_fits_of_the_method_that_it_passes_through():
+    study = planned(
+        "{seeds: 1000, experiments: {plain: {}, sweep: {grid: {n_trees: [1, 7]}}}}",
+    )
+    plain, one, seven = study.variants.values()
+    assert (one.name, seven.name) == ("gpgc-aic(n_trees=1)", "gpgc-aic(n_trees=7)")
+    assert plain.digest == seven.digest != one.digest
+    assert one.method.parameters["max_depth"] == 5
+
+    batches = batches_of(study, "50d20c")
+    home = {run: number for number, runs in batches.items() for run in runs}
+    assert len(batches) > 1
+    assert sorted(run for runs in batches.values() for run in runs) == sorted(study.runs["50d20c"])
+    for seed in range(1000):
+        assert home[Run("50d20c", plain.name, seed)] == home[Run("50d20c", seven.name, seed)]
+
+
+def test_replicates_count_up_from_the_data_seed():
+    wide = "{generator: ellipsoids, n_features: 9, n_clusters: 2, data_seed: 3, replicates: 2}"
+    study = planned(f"{{datasets: [wide], dataset_definitions: {{wide: {wide}}}}}")
+    assert [(d.name, d.base, d.definition["data_seed"]) for d in study.datasets.values()] == [
+        ("wide.1", "wide", 3),
+        ("wide.2", "wide", 4),
+    ]
+    assert all("replicates" not in d.definition for d in study.datasets.values())
+
+
+def test_a_file_can_stand_in_for_a_generated_dataset():
+    study = planned("{data_folder: theirs, dataset_definitions: {50d20c: {path: a.dat}}}")
+    assert study.datasets["50d20c"].definition == {"path": "theirs/a.dat"}
+
+
+@pytest.mark.parametrize(
+    ("definition", "deterministic", "given_k", "needs_k"),
+    [
+        ("{method: sklearn.cluster.AgglomerativeClustering, given_k: true}", True, True, True),
+        ("{method: sklearn.mixture.GaussianMixture, given_k: n_components}", False, True, True),
+        ("{method: sklearn.cluster.DBSCAN, deterministic: false}", False, False, False),
+        ("{method: kmeans, n_clusters: 4}", False, True, False),
+    ],
+)
+def test_flags_of_a_defined_method(definition, deterministic, given_k, needs_k):
+    study = planned(defining(definition))
+    method = study.variants["m"].method
+    assert (method.deterministic, method.given_k) == (deterministic, given_k)
+    assert method.needs_k == needs_k
+    assert len(study.runs["50d20c"]) == (1 if deterministic else 2)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_registry_flags_agree_with_the_estimators(name):
+    method = METHODS[name]
+    parameters = method.build(seed=7, n_clusters=3).get_params()
+    assert parameters.get("random_state") == (None if method.deterministic else 7)
+    assert method.evolves == ({"client", "checkpoint"} <= parameters.keys())
+    assert not method.needs_k or parameters["n_clusters"] == 3
+
+
+@pytest.mark.parametrize("path", sorted(REPOSITORY.glob("config/*.yaml")), ids=lambda p: p.name)
+def test_shipped_configs_stand_alone(path):
+    config = yaml.safe_load(path.read_text())
+    assert is_whole(config)
+    assert all(Study(config).runs.values())

@@ -1,0 +1,50 @@
+rule run:
+    """Send a batch of a dataset's (method, seed) runs to Dask workers, less those in the store."""
+    input:
+        data=rules.dataset.output.data,
+        facts=rules.dataset.output.facts,
+        neighbors=rules.neighbor_tables.output.neighbors,
+    output:
+        paths.batch("{dataset}", "{batch}"),
+    log:
+        paths.log("{dataset}/run-{batch}"),
+    conda:
+        "../envs/shell.yaml"
+    threads: lambda w: wiring.batch_threads(w.dataset, w.batch, cores() or 1)
+    resources:
+        mem_mb=lambda w, threads, attempt: wiring.batch_memory(w.dataset, w.batch, threads, attempt),
+        runtime=lambda w, threads, attempt: wiring.batch_minutes(
+            w.dataset, w.batch, threads, attempt
+        ),
+    params:
+        digest=lambda w: wiring.batch_digest(w.dataset, w.batch),
+        study=study_arguments,
+        # Snakemake does not track a function of `threads`, so a new address reruns nothing.
+        placement=lambda w, threads: wiring.placement(threads, workflow.remote_exec),
+    shell:
+        command(
+            "study run {params.study:q} {wildcards.dataset:q} {wildcards.batch} {params.placement:q}"
+        )
+
+
+rule collect:
+    """Gather the runs into Parquet files, or fail and name those that did not finish."""
+    input:
+        batches=wiring.batch_files(),
+        data=[paths.data(name) for name in study.datasets],
+        facts=[paths.facts(name) for name in study.datasets],
+        truths=[paths.truth(name) for name in study.datasets],
+    output:
+        [paths.result_table(name) for name in RESULT_TABLES],
+    log:
+        paths.log("collect"),
+    retries: 0
+    # Its verdict on failed runs belongs in the user's terminal, and a retry cannot change it.
+    localrule: True
+    conda:
+        "../envs/shell.yaml"
+    params:
+        digest=lambda w: wiring.collect_digest(),
+        study=study_arguments,
+    shell:
+        command("study collect {params.study:q}")

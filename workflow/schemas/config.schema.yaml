@@ -1,0 +1,1 @@
+../../gpclust/study/config.schema.yaml
