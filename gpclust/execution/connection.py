@@ -1,0 +1,59 @@
+"""Getting a client: of a new cluster on this machine, or of one that is already running."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from distributed import Client
+
+from gpclust.execution.errors import ClusterError
+from gpclust.execution.local import local_client
+from gpclust.execution.lookout import Lookout
+from gpclust.execution.scheduler_file import Contact, read_scheduler_file
+
+_CONNECT_SECONDS = 10
+_ADDRESS = re.compile(r"\w+://.*|[^/\\]+:\d+")
+
+
+@contextmanager
+def cluster_client(
+    n_workers: int, cluster: str | os.PathLike[str] | None = None, preload: Sequence[str] = ()
+) -> Iterator[Client]:
+    """A client of `cluster`, an address or a scheduler file, whose workers run the same code.
+
+    Without `cluster`, it is of `n_workers` new processes, which import the `preload` modules.
+    """
+    with attach(cluster) if cluster else local_client(n_workers, preload) as client:
+        Lookout(client).workers()
+        yield client
+
+
+def attach(cluster: str | os.PathLike[str]) -> Client:
+    """A new client of the running cluster at an address, or that a scheduler file describes."""
+    text = os.fspath(cluster).strip()
+    is_address = _ADDRESS.fullmatch(text)
+    contact = Contact(text) if is_address else read_scheduler_file(Path(text).expanduser())
+    where = contact.address if is_address else f"{contact.address} (from {text})"
+    try:
+        return Client(
+            contact.address,
+            security=contact.security,
+            timeout=_CONNECT_SECONDS,
+            set_as_default=False,
+        )
+    except TypeError as error:
+        raise ClusterError(
+            f"the Dask scheduler at {where} needs TLS keys: give the scheduler file that "
+            "`gpclust cluster` wrote, or set distributed.comm.tls in Dask's configuration"
+        ) from error
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = " ".join(str(error.__cause__ or error).split()) or "no answer"
+        cause = re.sub(r"^in <.*?>: ", "", cause)
+        raise ClusterError(f"cannot reach the Dask scheduler at {where}: {cause}") from error
+
+
+def worker_count(client: Client) -> int:
+    """How many workers there are now. A cluster that scales with the load may have none yet."""
+    return len(client.nthreads())

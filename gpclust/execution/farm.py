@@ -1,0 +1,143 @@
+"""Scoring each generation on the workers of a Dask cluster."""
+
+import os
+import pickle
+import random
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+
+import numpy as np
+from distributed import Client, Future
+
+from gpclust.execution.connection import attach
+from gpclust.execution.errors import ClusterError
+from gpclust.execution.lookout import Lookout
+from gpclust.execution.problem import Problem, Programs, Scorer
+from gpclust.execution.sharing import Shared
+from gpclust.execution.station import Station, StationLost
+
+# Beyond this a part of the paper's population has under 16 individuals, and is mostly overhead.
+MAX_STATIONS = 64
+_MAX_TRIES = 6
+_LOOK_SECONDS = 1.0
+# Long enough for the next seed of a study to find the tables still there.
+_LINGER_SECONDS = 2.0
+
+_clients: Shared[Client] = Shared()
+_farms: "Shared[Farm]" = Shared()
+
+
+@contextmanager
+def farm_scorer(problem: Problem, client: Client | str | os.PathLike[str]) -> Iterator[Scorer]:
+    """Yield a function that scores a batch on the workers, one part each.
+
+    `client` may also be an address or a scheduler file. Runs that share it and the problem's
+    digest share the workers' copy of the tables.
+    """
+    with ExitStack() as stack:
+        linger = _LINGER_SECONDS
+        if isinstance(client, str | os.PathLike):
+            place, linger = os.fspath(client), 0
+            client = stack.enter_context(_clients.use(place, lambda: attach(place)))
+        if not isinstance(client, Client):
+            raise ClusterError(
+                "client must be a Dask Client, a scheduler's address or a scheduler file, "
+                f"not a {type(client).__name__}"
+            )
+        key = (client.id, problem.digest)
+        farm = stack.enter_context(_farms.use(key, lambda: Farm(problem, client), linger))
+        yield farm.score
+
+
+class Farm:
+    """A problem on a changing set of workers. Any number of threads may score on it at once."""
+
+    def __init__(self, problem: Problem, client: Client) -> None:
+        self._problem = problem
+        self._client = client
+        self._lookout = Lookout(client)
+        self._stations: dict[str, Station] = {}
+        self._demand: Future | None = None
+        self._next_look = 0.0
+        self._lock = threading.Lock()
+
+    def score(self, programs: Programs) -> np.ndarray:
+        return self._score(programs, _MAX_TRIES)
+
+    def close(self) -> None:
+        for station in self._stations.values():
+            station.release()
+        self._stations, self._demand = {}, None
+
+    def _score(self, programs: Programs, tries: int) -> np.ndarray:
+        """Score a part on each ready worker; then again, among the rest, any part that was lost."""
+        if not tries:
+            raise _workers_keep_dying("scoring one generation")
+        stations = self._ready_stations()
+        parts = programs.split(len(stations))
+        replies, scored = {}, {}
+        for number, (_, part) in enumerate(parts):
+            with suppress(StationLost):
+                replies[number] = stations[number].start_scoring(part)
+        for number, reply in replies.items():
+            with suppress(StationLost):
+                scored[number] = stations[number].scores(reply)
+        blocks = [
+            scored[number] if number in scored else self._score(part, tries - 1)
+            for number, (_, part) in enumerate(parts)
+        ]
+        positions = np.concatenate([positions for positions, _ in parts])
+        return np.concatenate(blocks)[np.argsort(positions)]
+
+    def _ready_stations(self) -> list[Station]:
+        """Wait until at least one worker holds the problem. Others join when they are ready."""
+        with self._lock:
+            losses, crew = 0, 1
+            while True:
+                self._lookout.require_scheduler()
+                for worker in [w for w, station in self._stations.items() if station.lost]:
+                    self._stations.pop(worker).release()
+                    losses += 1
+                if time.monotonic() >= self._next_look:
+                    self._recruit()
+                if ready := self._prepare():
+                    return ready
+                crew = max(crew, len(self._stations))
+                if losses >= _MAX_TRIES * crew:
+                    raise _workers_keep_dying("loading the tables")
+                time.sleep(0.005)
+
+    def _recruit(self) -> None:
+        new = [worker for worker in self._lookout.workers() if worker not in self._stations]
+        # Farms on a large cluster should not all pick the same workers.
+        random.Random().shuffle(new)
+        for worker in new[: MAX_STATIONS - len(self._stations)]:
+            self._stations[worker] = Station(self._client, worker)
+        # The scheduler does not count calls to actors as load. Without a task now and then, an
+        # adaptive cluster would start no worker, and one with an idle timeout would stop.
+        if self._demand is None or self._demand.done():
+            self._demand = self._client.submit(int, pure=False)
+        self._next_look = time.monotonic() + _LOOK_SECONDS
+
+    def _prepare(self) -> list[Station]:
+        ready = []
+        for station in self._stations.values():
+            with suppress(StationLost):
+                if station.prepare(lambda: self._pickled_problem):
+                    ready.append(station)
+        if len(ready) == len(self._stations):
+            vars(self).pop("_pickled_problem", None)
+        return ready
+
+    @cached_property
+    def _pickled_problem(self) -> bytes:
+        return pickle.dumps(self._problem, 5)
+
+
+def _workers_keep_dying(activity: str) -> ClusterError:
+    return ClusterError(
+        f"Dask workers keep dying while {activity}. They may be short of memory: see their logs"
+    )

@@ -1,0 +1,130 @@
+"""Noticing that a cluster cannot do the work. Left alone, Dask would wait for ever."""
+
+import logging
+import math
+import os
+import time
+from contextlib import suppress
+from typing import Any
+
+from distributed import Client
+
+from gpclust.execution.errors import ClusterError
+from gpclust.execution.fingerprint import describe_difference, fingerprint
+
+# Where, in the scheduler's metadata, a queue cluster says why its workers are not there yet.
+QUEUE_NEWS = "gpclust-queue"
+_WAIT_VARIABLE = "GPCLUST_WORKER_WAIT"
+_DEFAULT_WAIT_SECONDS = 60.0
+_NOTICE_SECONDS = 10.0
+_REPLY_SECONDS = 5.0
+
+logger = logging.getLogger(__name__)
+
+
+class Lookout:
+    """Watches one client's cluster for as long as `workers` is called now and then."""
+
+    def __init__(self, client: Client) -> None:
+        if client.asynchronous:
+            raise ClusterError("gpclust needs a blocking Dask client, not asynchronous=True")
+        self._client = client
+        self._address = client.scheduler.address if client.scheduler else "a closed client"
+        self._checked: set[str] = set()
+        self._given_wait = _wait_from_environment()
+        self._empty_since: float | None = None
+        self._next_notice = _NOTICE_SECONDS
+
+    def workers(self) -> list[str]:
+        """The addresses of the workers now there, each known to run the same code as we do.
+
+        Raises ClusterError if the scheduler is gone, if a worker has other code, or if there has
+        been no worker for too long.
+        """
+        self.require_scheduler()
+        try:
+            present = set(self._client.nthreads(callback_timeout=_REPLY_SECONDS))
+            self._check_code(present - self._checked)
+            self._checked &= present
+            news = {} if present else self._queue_news()
+        except OSError:
+            self.require_scheduler()
+            self._bear_with({"state": "it does not answer"})
+            return []
+        if self._checked:
+            self._empty_since, self._next_notice = None, _NOTICE_SECONDS
+        else:
+            self._bear_with({"state": "it cannot reach those that joined"} if present else news)
+        return sorted(self._checked)
+
+    def require_scheduler(self) -> None:
+        if self._client.status != "running":
+            raise self.lost_scheduler()
+
+    def lost_scheduler(self) -> ClusterError:
+        return ClusterError(
+            f"lost the connection to the Dask scheduler ({self._address}): the cluster was "
+            "stopped, the client closed, or the network failed"
+        )
+
+    def _queue_news(self) -> dict[str, Any]:
+        return self._client.sync(
+            self._client.get_metadata, QUEUE_NEWS, {}, callback_timeout=_REPLY_SECONDS
+        )
+
+    def _check_code(self, workers: set[str]) -> None:
+        replies = {}
+        # A worker that is dying or busy is asked again next time.
+        with suppress(TimeoutError):
+            if workers:
+                replies = self._client.run(
+                    fingerprint,
+                    workers=list(workers),
+                    on_error="return",
+                    callback_timeout=_REPLY_SECONDS,
+                )
+        for worker, reply in replies.items():
+            if reply == fingerprint():
+                self._checked.add(worker)
+            elif not isinstance(reply, OSError):
+                raise other_code(worker, reply)
+
+    def _bear_with(self, news: dict[str, Any]) -> None:
+        """Count the time without workers; give notice of it, and in the end give up."""
+        if self._empty_since is None:
+            self._empty_since = time.monotonic()
+        waited = time.monotonic() - self._empty_since
+        limit = self._given_wait or news.get("wait", _DEFAULT_WAIT_SECONDS)
+        lack = f"the Dask scheduler at {self._address} has no workers"
+        if news.get("fault"):
+            raise ClusterError(f"{lack}: {news['fault']}")
+        lack += f" after {waited:.0f} s: {news.get('state', 'none has joined it')}"
+        if waited >= limit:
+            raise ClusterError(f"{lack}. To wait longer, set {_WAIT_VARIABLE} to more seconds")
+        if waited >= self._next_notice:
+            logger.warning("%s. Waiting up to %.0f s", lack, limit)
+            self._next_notice *= 3
+
+
+def other_code(worker: str, theirs: dict[str, str] | BaseException) -> ClusterError:
+    """The error for a worker that gave another fingerprint, or could not give one."""
+    cause = (
+        f"cannot import this gpclust ({theirs})"
+        if isinstance(theirs, BaseException)
+        else f"runs other code ({describe_difference(fingerprint(), theirs)})"
+    )
+    return ClusterError(
+        f"the Dask worker at {worker} {cause}: install the same versions there and restart it"
+    )
+
+
+def _wait_from_environment() -> float | None:
+    text = os.environ.get(_WAIT_VARIABLE, "").strip()
+    if not text:
+        return None
+    seconds = math.nan
+    with suppress(ValueError):
+        seconds = float(text)
+    if not seconds > 0:
+        raise ClusterError(f"{_WAIT_VARIABLE} must be a number of seconds above 0, not {text!r}")
+    return seconds

@@ -1,0 +1,48 @@
+"""Dask's scheduler file: JSON with an `address`. Ours also names the TLS files beside it."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from distributed import Security
+
+from gpclust.execution.errors import ClusterError
+
+FORMAT_VERSION = 1
+
+
+class Contact(NamedTuple):
+    """How to reach a scheduler. Without `security`, Dask's own configuration gives the keys."""
+
+    address: str
+    security: Security | None = None
+
+
+def read_scheduler_file(path: Path) -> Contact:
+    try:
+        content = json.loads(path.read_bytes())
+        address, tls = content["address"], content.get("gpclust_tls")
+        if tls is None:
+            return Contact(str(address))
+        return Contact(address, file_security(path.parent / tls["cert"], path.parent / tls["key"]))
+    except FileNotFoundError:
+        raise ClusterError(
+            f"there is no scheduler file {path}: start the cluster first, or give an address "
+            "such as tcp://host:8786"
+        ) from None
+    except OSError as error:
+        raise ClusterError(f"cannot read the scheduler file {path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError):
+        raise ClusterError(
+            f"{path} is not a Dask scheduler file, which is JSON with an 'address'"
+        ) from None
+
+
+def file_security(cert: Path, key: Path) -> Security:
+    """Mutual TLS in which every party shows the same self-signed certificate."""
+    files = {
+        f"tls_{role}_{kind}": str(path)
+        for role in ("client", "scheduler", "worker")
+        for kind, path in (("cert", cert), ("key", key))
+    }
+    return Security(require_encryption=True, tls_ca_file=str(cert), **files)
