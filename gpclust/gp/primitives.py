@@ -18,6 +18,10 @@ def _protected_divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.where(b == 0, 1.0, np.divide(a, b))
 
 
+def _if_positive(test: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.where(test > 0, a, b)
+
+
 FUNCTIONS = {
     "add": Function(ADD, 2, np.add),
     "sub": Function(SUB, 2, np.subtract),
@@ -27,7 +31,7 @@ FUNCTIONS = {
     "abssub": Function(ABSSUB, 2, lambda a, b: np.abs(a - b)),
     "max": Function(MAX, 2, np.maximum),
     "min": Function(MIN, 2, np.minimum),
-    "ifpos": Function(IFPOS, 3, lambda test, a, b: np.where(test > 0, a, b)),
+    "ifpos": Function(IFPOS, 3, _if_positive),
     # Joins two lists of values, so it is taken out of a formula before that is evaluated.
     "concat": Function(CONCAT, 2, lambda a, b: np.concatenate([a, b])),
 }

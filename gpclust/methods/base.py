@@ -23,7 +23,7 @@ from gpclust.execution.scoring import open_scorer
 from gpclust.geometry.scaling import Scaling, is_varying, require_measurable
 from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.breeding import Breeding, expected_nodes
-from gpclust.gp.checkpoint import checkpoint_seed, read_checkpoint, write_checkpoint
+from gpclust.gp.checkpoint import Checkpoint
 from gpclust.gp.formula import DEPTH_LIMIT, Call, Formula, parse_formula, walk
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, Search
@@ -37,6 +37,11 @@ from gpclust.runtime.memory import require_memory
 
 # A node, its copies while breeding, its slots in the hash table, its step and its register.
 _BYTES_PER_NODE = 160
+# Parameters that may change between a checkpoint and its resumption. The seed is checked apart.
+_FREE_ON_RESUMING = {
+    *("generations", "random_state", "verbose", "n_jobs", "client"),
+    *("time_limit", "checkpoint", "checkpoint_interval"),
+}
 
 
 def at_least(lowest: int) -> Interval:
@@ -143,31 +148,35 @@ class GPClusterer(Saveable, ClusterMixin, BaseEstimator, ABC):
         data = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         scaling = Scaling.of(data) if self.scale else Scaling.identity(data.shape[1])
         columns = np.flatnonzero(is_varying(data)).tolist()
-        grammar, breeding, seed = self._grammar(columns), self._breeding(), self._seed()
+        grammar = self._grammar(columns)
         self._require_memory(data, grammar)
         data = scaling.apply(data)
         require_measurable(data)
+        digest = array_digest(data)
+        checkpoint = self._checkpoint(digest)
+        seed = self._seed(checkpoint)
         problem = self._problem(data, columns, tables, seed)
         with open_scorer(problem, self.n_jobs, self.client) as scorer:
-            search = Search(grammar, breeding, seed, scorer)
-            last, reason = self._evolve(search, problem, started + (self.time_limit or np.inf))
+            search = Search(grammar, self._breeding(), seed, scorer)
+            last, reason = self._evolve(search, checkpoint, started + (self.time_limit or np.inf))
         self.scaling_, self.seed_, self.stop_reason_ = scaling, seed, reason
-        self._training_digest = array_digest(data)
+        self._training_digest = digest
         self.history_ = _history_frame(last)
         self._conclude(data, problem, grammar, last)
-        if self.checkpoint is not None and reason == "generations":
-            Path(self.checkpoint).unlink(missing_ok=True)
-        elif self.checkpoint is not None:
-            write_checkpoint(Path(self.checkpoint), search, problem.digest, last)
+        if checkpoint and reason == "generations":
+            checkpoint.path.unlink(missing_ok=True)
+        elif checkpoint:
+            checkpoint.write(search, last)
         if reason == "interrupted":
             raise KeyboardInterrupt
         return self
 
-    def _evolve(self, search: Search, problem: Problem, deadline: float) -> tuple[Generation, str]:
+    def _evolve(
+        self, search: Search, checkpoint: Checkpoint | None, deadline: float
+    ) -> tuple[Generation, str]:
         """The last generation, and why it was the last."""
-        path = None if self.checkpoint is None else Path(self.checkpoint)
-        if path and path.exists():
-            last = read_checkpoint(path, search, problem.digest, self.generations)
+        if checkpoint and checkpoint.path.exists():
+            last = checkpoint.read(search, self.generations)
         else:
             last = search.advance(None)
         saved = time.monotonic()
@@ -176,14 +185,23 @@ class GPClusterer(Saveable, ClusterMixin, BaseEstimator, ABC):
                 while len(last.history) < self.generations:
                     if time.monotonic() >= deadline:
                         return last, "time_limit"
-                    if path and time.monotonic() - saved >= self.checkpoint_interval:
-                        write_checkpoint(path, search, problem.digest, last)
+                    if checkpoint and time.monotonic() - saved >= self.checkpoint_interval:
+                        checkpoint.write(search, last)
                         saved = time.monotonic()
                     last = search.advance(last)
                     show(last)
         except KeyboardInterrupt:
             return last, "interrupted"
         return last, "generations"
+
+    def _checkpoint(self, data_digest: str) -> Checkpoint | None:
+        if self.checkpoint is None:
+            return None
+        settings = {"estimator": type(self).__name__, "data": data_digest}
+        for name, value in self.get_params(deep=False).items():
+            if name not in _FREE_ON_RESUMING:
+                settings[name] = np.asarray(value).tolist()
+        return Checkpoint(Path(self.checkpoint), settings)
 
     def _status(self, latest: Generation) -> str:
         fitness, n_clusters = latest.champion_scores[:2]
@@ -198,11 +216,11 @@ class GPClusterer(Saveable, ClusterMixin, BaseEstimator, ABC):
             self._crossover(),
         )
 
-    def _seed(self) -> int:
+    def _seed(self, checkpoint: Checkpoint | None) -> int:
         if isinstance(self.random_state, Integral):
             return int(self.random_state)
-        if self.checkpoint is not None and Path(self.checkpoint).exists():
-            return checkpoint_seed(Path(self.checkpoint))
+        if checkpoint and checkpoint.path.exists():
+            return checkpoint.seed()
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _require_memory(self, X: np.ndarray, grammar: Grammar) -> None:

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from filelock import FileLock
 from numba.core import caching
@@ -49,7 +49,7 @@ class _DigestLocator(caching.UserProvidedCacheLocator):
 
 
 class _DigestCacheImpl(caching.CompileResultCacheImpl):
-    _locator_classes: ClassVar[list[Any]] = [_DigestLocator]
+    _locator_classes: Any = (_DigestLocator,)
 
 
 class _DigestCache(caching.FunctionCache):

@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -183,8 +185,12 @@ def test_a_checkpoint_that_does_not_belong_is_refused_and_kept(tmp_path):
     path = tmp_path / "fit.json"
     assert small(checkpoint=path, time_limit=1e-9).fit(X).stop_reason_ == "time_limit"
     text = path.read_text()
-    for data, parameters in ((X[1:], {}), (X, {"n_trees": 3}), (X, {"random_state": 1})):
-        with pytest.raises(CheckpointError, match="other data, parameters or seed"):
+    for data, parameters, name in (
+        (X[1:], {}, "data"),
+        (X, {"n_trees": 3}, "n_trees"),
+        (X, {"random_state": 1}, "seed"),
+    ):
+        with pytest.raises(CheckpointError, match=f"differs in its {name}"):
             small(checkpoint=path, **parameters).fit(data)
     for content, message in (
         (text[:500], "damaged"),
@@ -196,6 +202,15 @@ def test_a_checkpoint_that_does_not_belong_is_refused_and_kept(tmp_path):
         with pytest.raises(CheckpointError, match=message):
             small(checkpoint=path).fit(X)
         assert path.read_text() == content
+
+
+def test_a_checkpoint_of_format_1_resumes(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "checkpoint-format-1.json", tmp_path)
+    data = np.arange(120.0).reshape(40, 3) ** 2 % 17
+    stored = json.loads(Path(path).read_text())["history"]
+    model = small(population_size=8, n_trees=2, n_elites=1, checkpoint=path).fit(data)
+    assert model.history_.seconds[:3].tolist() == [record["seconds"] for record in stored]
+    assert outcome(model) == outcome(small(population_size=8, n_trees=2, n_elites=1).fit(data))
 
 
 @pytest.mark.slow

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+.PHONY: study install test test-slow test-slurm lint bench lock
+
+study: install ## Run the quick study
+	$(BIN)/snakemake --cores $(CORES)
+
+install: .venv/installed ## Build .venv from the pinned versions
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"gpclust needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+test: install ## The quick tests
+	$(PYTEST) -m "not slow and not slurm"
+
+test-slow: install ## Full-size runs, faults, installs and the browser
+	$(PYTEST) -m "slow and not slurm"
+
+test-slurm: install ## A real single-node SLURM; needs root and Debian's SLURM packages
+	$(BIN)/pytest -m slurm
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+bench: install ## The speed and memory targets of docs/performance.md; keep the machine quiet
+	$(BIN)/python -m benchmarks.gpgc_speed
+	$(BIN)/python -m benchmarks.start_up
+	$(BIN)/python -m benchmarks.parallel
+	$(BIN)/python -m benchmarks.scale
+
+lock: ## Pin the versions again, for every platform; needs uv
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.txt
