@@ -21,6 +21,7 @@ from gpclust.runtime.errors import InputError
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 500_000
 _HANDL_TITLE = re.compile(r"classLast,\d+,\d+,\w+\s*")
+_EXCEL_HINT = re.compile(r"sep=([,;|\t])\s*")
 _ARFF_ATTRIBUTE = re.compile(r"""@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\S+)""", re.I)
 
 
@@ -36,10 +37,11 @@ class _Split(NamedTuple):
 def read_delimited(path: Path, options: ReadOptions) -> Grid:
     lines = _read_lines(path, options)
     sample = _sample(lines)
-    label_last = bool(sample and _HANDL_TITLE.fullmatch(sample[0]))
-    if label_last:
+    first = sample[0] if sample else ""
+    label_last, declared = bool(_HANDL_TITLE.fullmatch(first)), _EXCEL_HINT.fullmatch(first)
+    if label_last or declared:
         lines[lines.index(sample.pop(0))] = ""
-    delimiter = options.delimiter or _find_delimiter(sample)
+    delimiter = options.delimiter or (declared[1] if declared else _find_delimiter(sample))
     width = max(map(len, _trial_rows(sample, delimiter)), default=1)
     name = next((name for name, mark in DELIMITERS.items() if mark == delimiter), repr(delimiter))
     grid = _gather(lines, delimiter, width, options)

@@ -51,17 +51,18 @@ def _refuse_text(body: Body, features: dict[int, str], options: ReadOptions) -> 
     i, position = divmod(int(np.argmax(kinds == TEXT)), len(features))
     j, name = list(features.items())[position]
     row, text = body.grid.row_numbers[i], body.grid.cell(i, j)
-    if i == 0 and body.header is None:
-        fix = f"if that row holds the column names, give {options.say('header', True)}"
-    elif i == 0 and body.header_number and not (kinds[i] >= WHOLE).any():
+    no_numbers = not (kinds[i] >= WHOLE).any()
+    if no_numbers and i == 0 and body.header_number:
         fix = f"if that row holds units, give {options.say_ignore_row(row)}; "
         fix += f"if it holds the column names, {options.say_ignore_row(body.header_number)}"
-    elif len(features) > 1 and not (kinds[i] >= WHOLE).any():
+    elif no_numbers and len(features) > 1:
         fix = f"if that row holds units, names or a remark, give {options.say_ignore_row(row)}"
     else:
         word = text if len(text) <= 40 and text.isprintable() else None
         fix = f"mend it, or give {options.say('missing_values', word)}"
         fix += f" or {options.say('ignore_columns', name)}"
+    if i == 0 and body.header is None:
+        fix += f"; if it holds the column names, give {options.say('header', True)}"
     raise InputError(f"row {row}, column {quoted(name)} holds {quoted(text)}, not a number; {fix}")
 
 

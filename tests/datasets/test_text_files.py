@@ -81,7 +81,7 @@ def test_gzip_and_capital_endings(read):
     assert read(gzip.compress(EUROPEAN.encode()), "DATA.CSV.GZ").X.tolist() == X
 
 
-@pytest.mark.parametrize("title", ["", "Survey\n", "Survey,,,\n", "Rows,4\n\n"])
+@pytest.mark.parametrize("title", ["", "Survey\n", "Survey,,,\n", "Rows,4\n\n", "sep=,\n"])
 def test_no_header(read, title):
     table = read(title + BODY)
     assert table.X.tolist() == X
@@ -123,6 +123,7 @@ AMBIGUOUS = [
     ("0,1\n0.5,0.88\n1,0.54\n", "row 1 may be data", {"header": False}, 0),
     ("Our data\nx y\n1.5 2\n3 7\n", "column names, --ignore-rows 1", {"ignore_rows": 1}, 1.5),
     ("Results, final\n1.5,2,9\n4,5,1\n", "row 1 has 2 fields", {"ignore_rows": 1}, 1.5),
+    ("dose,0.5\n2,3\n4,5\n", "column names, give --header", {"header": True}, 2),
     (CLEAN + CLEAN, "row 6.*--ignore-rows 6", {"ignore_rows": "6"}, 1.52),
     (CLEAN + "Total,1,2,3\n", "row 6 looks like the totals", {"ignore_rows": "6"}, 1.52),
     (CLEAN + ",3.704,5731.5,1225\n", "--ignore-rows 6", {"ignore_rows": "6-9"}, 1.52),
