@@ -39,14 +39,17 @@ def run_tasks(
     lookout.workers()
     work = _send(client, _Work(fingerprint(), function, shared))
     suspects = []
-    for item, outcome in _outcomes(client, lookout, work, list(items)):
-        if isinstance(outcome, KilledWorker):
-            suspects.append(item)
-        else:
-            yield item, outcome
-    # Dask blames every task that a dead worker held, started or not. Alone, only the guilty fail.
-    for item in suspects:
-        yield from _outcomes(client, lookout, work, [item])
+    try:
+        for item, outcome in _outcomes(client, lookout, work, list(items)):
+            if isinstance(outcome, KilledWorker):
+                suspects.append(item)
+            else:
+                yield item, outcome
+        # Dask blames every task that a dead worker held, started or not. Alone, the others pass.
+        for item in suspects:
+            yield from _outcomes(client, lookout, work, [item])
+    finally:
+        work.release()
 
 
 @dataclass
@@ -78,8 +81,9 @@ def _outcomes(
 ) -> Iterator[tuple[Item, Any]]:
     if not items:
         return
-    batch = uuid.uuid4().hex
-    keys = [("run-" + batch, number) for number in range(len(items))]
+    # Dask learns durations by the key's first word, and never moves a task that it thinks short.
+    batch = f"run_{uuid.uuid4().hex}"
+    keys = [(batch, number) for number in range(len(items))]
     pickled = [pickle.dumps(item) for item in items]
     futures = client.map(operator.call, [work] * len(items), pickled, key=keys)
     waiting = dict(zip(futures, items, strict=True))

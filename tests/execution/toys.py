@@ -1,0 +1,117 @@
+"""Work for the tests of execution that needs no kernels, and can report on or kill its worker."""
+
+import os
+import signal
+import time
+import uuid
+import weakref
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+loads = []  # In a worker: the digest of each problem that arrived.
+held = weakref.WeakSet()
+
+
+@dataclass
+class Batch:
+    values: np.ndarray
+    # Each worker that scores this batch kills itself, while there are files here to take.
+    poison: Path | None = None
+
+    def __len__(self):
+        return len(self.values)
+
+    def split(self, n_parts):
+        dealt = [np.arange(first, len(self), n_parts) for first in range(min(n_parts, len(self)))]
+        return [(rows, Batch(self.values[rows], self.poison)) for rows in dealt]
+
+
+@dataclass(eq=False)
+class Lookup:
+    """Scores a value with its entry in a table, and with the id of the process that did so."""
+
+    table: np.ndarray
+    digest: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+    def __setstate__(self, state):
+        vars(self).update(state)
+        loads.append(self.digest)
+        held.add(self)
+
+    def score(self, programs, threads):
+        take_poison(programs.poison)
+        scores = self.table[programs.values]
+        return np.column_stack([scores, np.full(len(scores), os.getpid())])
+
+
+def lookup(size=1000):
+    return Lookup(np.random.default_rng(0).random(size))
+
+
+def batch(seed=0, size=101, poison=None):
+    return Batch(np.random.default_rng(seed).integers(1000, size=size), poison)
+
+
+def poison_in(folder, doses):
+    for dose in range(doses):
+        (folder / f"dose-{dose}").touch()
+    return folder
+
+
+def take_poison(folder):
+    for dose in folder.glob("dose-*") if folder else ():
+        try:
+            dose.unlink()
+        except FileNotFoundError:
+            continue
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def count_loads(digest):
+    return loads.count(digest)
+
+
+def holds(digest):
+    return any(problem.digest == digest for problem in held)
+
+
+def look_up(problem, item):
+    """A whole run. An item is a row, a folder of poison, or what to do instead."""
+    if item == "crash":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if item == "timeout":
+        raise TimeoutError("of the run itself")
+    if isinstance(item, Path):
+        take_poison(item)
+        item = 0
+    return problem.table[item]
+
+
+def meet(folder, item):
+    """A run that ends only once two different processes have started one."""
+    (folder / str(os.getpid())).touch()
+    wait_until(lambda: len(list(folder.iterdir())) >= 2)
+    return os.getpid()
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.02)
+    return value
+
+
+def score_on(n_workers, scorer, problem):
+    """Score until that many processes take part, checking every answer. Return their ids."""
+
+    def scorers():
+        programs = batch()
+        scores = scorer(programs)
+        np.testing.assert_array_equal(scores[:, 0], problem.table[programs.values])
+        ids = set(scores[:, 1].astype(int).tolist())
+        return ids if len(ids) == n_workers else None
+
+    return wait_until(scorers)
