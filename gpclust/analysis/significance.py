@@ -72,7 +72,8 @@ def _findings_section(experiment: Experiment, table: pd.DataFrame) -> Section:
     notes = [f"Significant at {ALPHA:.0%}: {len(found)} of {len(tested)} tested pairs."]
     if len(tested) and (most := tested[["n_runs_a", "n_runs_b"]].max(axis=None)) < _AMPLE_SEEDS:
         notes.append(
-            f"With {most} seeds the tests have little power, so other pairs may differ too."
+            f"With {most} seeds the p-values of Kruskal-Wallis and Dunn are rough, and every test "
+            "has little power: other pairs may differ too."
         )
     notes += mark_notes(experiment.runs) if len(found) else []
     title = f"Significant differences in {experiment.name}"
