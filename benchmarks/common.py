@@ -1,0 +1,91 @@
+"""What the benchmarks share. Datasets are the authors' files where GPCLUST_DATA has them."""
+
+import argparse
+import multiprocessing
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from gpclust import GPGC
+from gpclust.datasets.catalog import PAPER_DATASETS
+from gpclust.datasets.ellipsoids import make_ellipsoids
+from gpclust.datasets.generation import generate
+from gpclust.runtime.simd import aligned_empty
+from tests.reference import HANDL_FILES, load_handl, scale
+
+
+def load(name: str) -> tuple[np.ndarray, np.ndarray]:
+    """One of the paper's datasets, scaled, and its labels."""
+    if os.environ.get("GPCLUST_DATA") and name in HANDL_FILES:
+        return load_handl(name)
+    X, y = generate(*PAPER_DATASETS[name])
+    return scale(X), y
+
+
+def ellipsoids(n_rows: int) -> np.ndarray:
+    """Ten clusters in 50 features, scaled. The rows are shuffled, as a user's would be."""
+    X, _ = make_ellipsoids(50, 10, cluster_sizes=(n_rows // 10,) * 2, random_state=0)
+    return scale(np.random.default_rng(0).permutation(X))
+
+
+def warm_up() -> None:
+    """Compile or load GPGC's kernels, outside any timer."""
+    GPGC(population_size=32, generations=2).fit(np.eye(20))
+
+
+def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
+    """The result and the seconds of a call, with one thread for BLAS and OpenMP."""
+    with threadpool_limits(1):
+        start = time.perf_counter()
+        return function(*arguments, **options), time.perf_counter() - start
+
+
+def with_peak_memory(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    """The result of a call in a new process, and that process's peak memory in GB."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result(), pool.submit(_peak_bytes).result() / 1e9
+
+
+def plain_loop_rate(kilobytes: int) -> float:
+    """Additions a second of `c = a + b`, on float32 arrays of this size in all."""
+    arrays = aligned_empty((3, kilobytes * 1024 // 12), np.float32)
+    arrays[:] = 1
+    repeats = 10**10 // arrays.shape[1]
+    _add_repeatedly(*arrays, 1)
+    start = time.perf_counter()
+    _add_repeatedly(*arrays, repeats)
+    return repeats * arrays.shape[1] / (time.perf_counter() - start)
+
+
+@numba.njit(nogil=True)
+def _add_repeatedly(a: np.ndarray, b: np.ndarray, c: np.ndarray, repeats: int) -> None:
+    for _ in range(repeats):
+        for i in range(len(c)):
+            c[i] = a[i] + b[i]
+
+
+def run_parts(description: str | None, *parts: Callable[[], None]) -> None:
+    """Run the parts that the command line names, or all."""
+    parser = argparse.ArgumentParser(description=description)
+    names = [part.__name__ for part in parts]
+    parser.add_argument("parts", nargs="*", choices=[*names, "all"], default="all")
+    chosen = parser.parse_args().parts
+    for part in parts:
+        if part.__name__ in chosen or "all" in chosen:
+            part()
+
+
+def _peak_bytes() -> int:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # On Linux, getrusage would also count the parent's peak.
+    return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
