@@ -122,7 +122,7 @@ class Job:
             print(f"gpclust: run failed: {run}: {outcome.cause}", file=sys.stderr)
             return f"{run}: failed\n{outcome.trace}"
         code = method_code(task.method.import_path)
-        record = outcome | {"scoring_digest": self._scoring, "code_digest": code}
+        record: Record = outcome | {"scoring_digest": self._scoring, "code_digest": code}
         self._store.put(task.key, record)
         self._records[task.key] = record
         took = "scored again" if task.stored else f"{record['seconds']:.2f} s"
