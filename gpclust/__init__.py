@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from gpclust.methods.gpgc import GPGC
+    from gpclust.methods.gpkmeans import GPKMeans
     from gpclust.methods.saving.model_file import load
 
 __version__ = "0.1.0"
-__all__ = ["GPGC", "load"]
+__all__ = ["GPGC", "GPKMeans", "load"]
 
 # Imported on first use, so that the command line and the workflow start quickly.
 _HOMES = {
     "GPGC": "gpclust.methods.gpgc",
+    "GPKMeans": "gpclust.methods.gpkmeans",
     "load": "gpclust.methods.saving.model_file",
 }
 

@@ -1,0 +1,198 @@
+"""Connectedness in memory that grows in proportion to the rows, for when they are many.
+
+The rows, which are in order along the spanning tree, are cut into at most MOST_BLOCKS blocks, and a
+table holds each row's summed closeness to each block. Most blocks lie mostly in one cluster, their
+*host*. A cluster is then the blocks b that it hosts, plus *exceptions* e: +1 for a member outside
+them, and -1 for a stranger inside. With W the closeness of all pairs, its ordered pairs sum to
+b'Wb + 2 e'Wb + e'We, and only the last term needs distances. Nothing is approximated.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpclust.methods.features.clustering import Partitions
+from gpclust.methods.features.tiles import TILE, NarrowRows, round_up, squares_to_both
+from gpclust.runtime.jit import helper, kernel
+from gpclust.runtime.simd import Lanes, aligned_empty, load, splat, store, where
+from gpclust.runtime.simd_math import convert, lane_sum, root
+
+MOST_BLOCKS = 512
+NEAREST = 0.1  # Closeness is 1 / distance, but nothing counts as nearer than this.
+_PLACES = np.arange(TILE, dtype=np.int32)
+
+
+class BlockTable(NamedTuple):
+    rows: np.ndarray  # (n, width) float32, of which `n_dims` columns are in use.
+    n_dims: int
+    unit: np.float32
+    block_rows: int
+    from_rows: np.ndarray  # (n, blocks) float32, with blocks rounded up to a multiple of TILE.
+    from_blocks: np.ndarray  # (blocks, blocks): the sums of its rows.
+
+
+class _Scratch(NamedTuple):
+    hosts: np.ndarray  # (blocks,) int32; -1 for none.
+    ends: np.ndarray  # (K + 1,): cluster c has the exceptions ends[c]:ends[c + 1].
+    exceptions: np.ndarray  # (n,) rows,
+    signs: np.ndarray  # and (n + TILE,) float32.
+    tile: np.ndarray  # (columns, TILE) float32
+    sizes: np.ndarray  # (K,)
+    sums: np.ndarray  # (K,)
+
+
+def block_table(data: NarrowRows) -> BlockTable:
+    n_rows, unit = len(data.rows), np.float32(min(data.unit, 1e30))
+    block_rows = round_up(-(-n_rows // MOST_BLOCKS), 2)
+    starts = np.arange(0, n_rows, block_rows)
+    from_rows = aligned_empty((n_rows, round_up(len(starts), TILE)), np.float32)
+    from_rows[:] = 0
+    _fill(data, unit, block_rows, from_rows)
+    from_blocks = np.array(
+        [part.sum(axis=0, dtype=float) for part in np.split(from_rows, starts[1:])], np.float32
+    )
+    return BlockTable(data.rows, data.tiles.shape[1], unit, block_rows, from_rows, from_blocks)
+
+
+def connectedness_by_blocks(table: BlockTable, partitions: Partitions) -> np.ndarray:
+    n_rows, most = len(table.rows), int(partitions.n_clusters.max())
+    scratch = _Scratch(
+        np.full(table.from_rows.shape[1], -1, np.int32),
+        np.empty(most + 2, np.int64),
+        np.empty(n_rows, np.int64),
+        np.zeros(n_rows + TILE, np.float32),
+        aligned_empty((table.n_dims, TILE), np.float32),
+        np.empty(most, np.int64),
+        np.empty(most),
+    )
+    means = np.zeros(len(partitions.labels))
+    _measure(table, partitions, scratch, means)
+    return means
+
+
+@helper
+def _closeness(squares: Lanes, unit: float) -> Lanes:
+    distances = root(squares) * unit
+    return 1.0 / where(distances > NEAREST, distances, NEAREST)
+
+
+@kernel
+def _fill(data: NarrowRows, unit: float, block_rows: int, from_rows: np.ndarray) -> None:
+    rows, n_dims, found = data.rows, data.tiles.shape[1], np.empty(TILE)
+    for first in range(0, len(rows), TILE):
+        ours = load(_PLACES, 0, TILE) + first
+        for start in range(0, len(rows), block_rows):
+            sums = splat(0.0, TILE)
+            for row in range(start, min(start + block_rows, len(rows)), 2):
+                following = min(row + 1, len(rows) - 1)
+                both = squares_to_both(
+                    data.tiles, first * n_dims, rows[row], rows[following], n_dims
+                )
+                pair = where(ours != row, _closeness(both[0], unit), 0)
+                if following != row:
+                    pair = pair + where(ours != following, _closeness(both[1], unit), 0)
+                sums = sums + convert(pair, np.float64)
+            store(found, 0, sums)
+            for lane in range(min(TILE, len(rows) - first)):
+                from_rows[first + lane, start // block_rows] = found[lane]
+
+
+@kernel
+def _measure(
+    table: BlockTable, partitions: Partitions, scratch: _Scratch, means: np.ndarray
+) -> None:
+    """Write each partition's connectedness."""
+    for individual in range(len(means)):
+        labels, n_clusters = (
+            partitions.labels[individual, : len(table.rows)],
+            partitions.n_clusters[individual],
+        )
+        if n_clusters == 0:
+            continue
+        scratch.ends[:], scratch.sizes[:], scratch.sums[:] = 0, 0, 0.0
+        for block in range(len(table.from_blocks)):
+            start = block * table.block_rows
+            scratch.hosts[block] = _majority(labels[start : start + table.block_rows])
+        _list_exceptions(labels, table.block_rows, scratch)
+        for block, host in enumerate(scratch.hosts):
+            if host >= 0:
+                scratch.sums[host] += _to_hosted(table.from_blocks, block, scratch.hosts, host) / 2
+        for label in range(n_clusters):
+            start, end = scratch.ends[label], scratch.ends[label + 1]
+            total = scratch.sums[label] + _among_exceptions(table, scratch, start, end)
+            for place in range(start, end):
+                row = scratch.exceptions[place]
+                total += scratch.signs[place] * _to_hosted(
+                    table.from_rows, row, scratch.hosts, label
+                )
+            means[individual] += total / scratch.sizes[label] / n_clusters
+
+
+@helper
+def _majority(labels: np.ndarray) -> int:
+    """The label of more than half, or -1, by Boyer and Moore's vote."""
+    leader = lead = 0
+    for label in labels:
+        leader = label if lead == 0 else leader
+        lead += 1 if label == leader else -1
+    votes = 0
+    for label in labels:
+        votes += label == leader
+    return leader if 2 * votes > len(labels) else -1
+
+
+@helper
+def _list_exceptions(labels: np.ndarray, block_rows: int, scratch: _Scratch) -> None:
+    """A counting sort by cluster: the first pass counts, and the second places."""
+    ends = scratch.ends
+    for is_placing in (False, True):
+        for row in range(len(labels)):
+            own, host = labels[row], scratch.hosts[np.uint32(row) // np.uint32(block_rows)]
+            scratch.sizes[own] += is_placing
+            for turn in range(0 if own == host else 1 if host < 0 else 2):
+                label = host if turn else own
+                if is_placing:
+                    scratch.exceptions[ends[label + 1]], scratch.signs[ends[label + 1]] = (
+                        row,
+                        1 - 2 * turn,
+                    )
+                ends[label + 2 - is_placing] += 1
+        for place in range(1, 0 if is_placing else len(ends)):
+            ends[place] += ends[place - 1]
+
+
+@helper
+def _to_hosted(table: np.ndarray, row: int, hosts: np.ndarray, label: int) -> float:
+    """The sum of a row of the table over the blocks that a cluster hosts."""
+    sums = splat(np.float32(0), TILE)
+    for block in range(0, len(hosts), TILE):
+        values = load(table, row * len(hosts) + block, TILE)
+        sums = sums + where(load(hosts, block, TILE) == label, values, 0)
+    return np.float64(lane_sum(sums))
+
+
+@helper
+def _among_exceptions(table: BlockTable, scratch: _Scratch, start: int, end: int) -> float:
+    """The signed closeness of all pairs among one cluster's exceptions."""
+    rows, members, signs, total = table.rows, scratch.exceptions, scratch.signs, 0.0
+    for first in range(start, end, TILE):
+        for lane in range(TILE):
+            row = rows[members[min(first + lane, end - 1)]]
+            for dim in range(table.n_dims):
+                scratch.tile[dim, lane] = row[dim]
+        places, sums = load(_PLACES, 0, TILE) + first, splat(0.0, TILE)
+        # The last exception has none after it, so it is only ever the second of two.
+        for place in range(start, min(first + TILE, end) - 1, 2):
+            both = squares_to_both(
+                scratch.tile, 0, rows[members[place]], rows[members[place + 1]], table.n_dims
+            )
+            pair = where(places > place, _closeness(both[0], table.unit), 0) * signs[place]
+            pair = (
+                pair
+                + where(places > place + 1, _closeness(both[1], table.unit), 0) * signs[place + 1]
+            )
+            sums = sums + convert(pair, np.float64)
+        total += lane_sum(
+            where(places < end, sums * convert(load(signs, first, TILE), np.float64), 0)
+        )
+    return total
