@@ -6,6 +6,7 @@ import numpy as np
 
 from gpclust.gp.interpreter import locate, new_registers, offset_of, run_steps
 from gpclust.gp.population import Population
+from gpclust.gp.pruning import pruned
 from gpclust.gp.schedule import LANES, Schedule, make_schedule
 from gpclust.runtime.jit import helper, kernel
 from gpclust.runtime.simd import Lanes, aligned_empty, gather, load, opaque, splat, store, where
@@ -25,6 +26,7 @@ class PairInputs(NamedTuple):
     columns: np.ndarray  # (columns, blocks * LANES)
     pairs: np.ndarray  # (pair terminals, blocks, l, LANES)
     candidates: np.ndarray  # (blocks, l, LANES) int32
+    ranges: np.ndarray  # (terminals, 2): the lowest and highest of each
 
 
 def pair_inputs(
@@ -41,7 +43,14 @@ def pair_inputs(
 
     by_column = np.zeros((columns.shape[1], n_blocks * LANES), dtype)
     by_column[:, :n_rows] = columns.T
-    return PairInputs(by_column, in_blocks(pairs, dtype), in_blocks(candidates[None], np.int32)[0])
+    ranges = [(values.min(), values.max()) for values in (*columns.T, *pairs)]
+    repeats = [2] * columns.shape[1] + [1] * len(pairs)
+    return PairInputs(
+        by_column,
+        in_blocks(pairs, dtype),
+        in_blocks(candidates[None], np.int32)[0],
+        np.array(ranges, np.float64).reshape(-1, 2).repeat(repeats, axis=0),
+    )
 
 
 def choose_candidates(inputs: PairInputs, programs: Population, threads: Threads) -> np.ndarray:
@@ -49,7 +58,7 @@ def choose_candidates(inputs: PairInputs, programs: Population, threads: Threads
     n_blocks, n_candidates, _ = inputs.candidates.shape
     width = max(-(-n_candidates // -(-n_candidates // _WIDEST_TILE)), _RANKS_AT_ONCE)
     is_wide = np.array([False, True] * len(inputs.columns) + [True] * len(inputs.pairs), bool)
-    schedule = make_schedule(programs, is_wide, width)
+    schedule = make_schedule(pruned(programs, inputs.ranges), is_wide, width)
     rank_type = np.min_scalar_type(n_candidates - 1)
     choices = aligned_empty((n_blocks, len(programs), LANES), rank_type)
 
