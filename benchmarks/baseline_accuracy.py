@@ -6,54 +6,71 @@ GPCLUST_DATA=FOLDER python -m benchmarks.baseline_accuracy [--seeds 3]
 import argparse
 import os
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gpclust.baselines.mock_selection import attainment_scores
 from gpclust.datasets.reading import read_table
+from gpclust.geometry.tables import build_tables
 from gpclust.metrics import score_labelling
 from gpclust.metrics.noise import attach_noise, is_noise
-from gpclust.study.method import Method
 from gpclust.study.registry import METHODS
 from tests.reference import HANDL_FILES, load_handl, printed_ari, scale
 
 PUBLISHED = Path(__file__).resolve().parents[1] / "data" / "published"
 KMEANS_SEEDS = 30
+KEYS = ["method", "dataset"]
 
 
-def mean_scores(method: Method, X: np.ndarray, y: np.ndarray, seeds: int) -> dict[str, float]:
-    rows, known = [], ~is_noise(y)
-    for seed in range(1 if method.deterministic else seeds):
-        model = method.build(seed, len(set(y[known])))
-        labels = model.fit_predict(X, y if method.tuned_on_labels else None)
-        printed = printed_ari(y[known], attach_noise(X, labels)[known])
-        scores = score_labelling(X, labels, y)
-        rows.append(
-            (scores.n_clusters, scores.n_noise / len(X), scores.ari, printed, scores.f_measure)
-        )
-    columns = ("n_clusters", "noise", "ari", "ari_as_printed", "f_measure")
-    return dict(zip(columns, np.mean(rows, axis=0), strict=True))
+def fits(name: str, X: np.ndarray, y: np.ndarray, seeds: int) -> Iterator[tuple[str, np.ndarray]]:
+    """The labels of each run. One search by MOCK serves both of its selection rules."""
+    method = METHODS[name]
+    for seed in range(1 if method.deterministic else KMEANS_SEEDS if "kmeans" in name else seeds):
+        model = method.build(seed, len(set(y[~is_noise(y)])))
+        model.fit(X, y if method.tuned_on_labels else None)
+        if name == "mock":
+            controls = [front.to_numpy() for front in model.control_fronts_]
+            published_rule = attainment_scores(model.front_.to_numpy(), controls)
+            yield "mock", model.front_labels_[np.nanargmax(published_rule)]
+        yield "mock, anchored" if name == "mock" else name, model.labels_
 
 
-def handl_rows(seeds: int) -> Iterator[dict[str, Any]]:
-    methods = {name: METHODS[name] for name in ("kmeans", "kmeans++", "optics", "hdbscan", "mcl")}
-    methods["mock"] = METHODS["mock"].with_parameters({"anchored": False})
-    methods["mock, anchored"] = METHODS["mock"].with_parameters({"anchored": True})
-    for dataset in HANDL_FILES:
-        X, y = load_handl(dataset)
-        for name, method in methods.items():
-            runs = KMEANS_SEEDS if name.startswith("kmeans") else seeds
-            yield {"method": name, "dataset": dataset, **mean_scores(method, X, y, runs)}
+def measure(
+    names: list[str], datasets: Iterator[tuple[str, np.ndarray, np.ndarray]], seeds: int
+) -> pd.DataFrame:
+    """The mean scores of each method on each dataset."""
+    rows = []
+    for (dataset, X, y), name in product(datasets, names):
+        known, tables = ~is_noise(y), build_tables(X)
+        for method, labels in fits(name, X, y, seeds):
+            scores = score_labelling(X, labels, y, tables)
+            printed = printed_ari(y[known], attach_noise(X, labels)[known])
+            found = (
+                scores.n_clusters,
+                scores.n_noise / len(X),
+                scores.ari,
+                printed,
+                scores.f_measure,
+            )
+            rows.append((method, dataset, *found))
+    columns = [*KEYS, "n_clusters", "noise", "ari", "ari_as_printed", "f_measure"]
+    return pd.DataFrame(rows, columns=columns).groupby(KEYS, sort=False, as_index=False).mean()
 
 
-def subspace_rows(seeds: int) -> Iterator[dict[str, Any]]:
+def subspace_files() -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     for path in sorted(Path(os.environ["GPCLUST_DATA"], "opensubspace").glob("*.arff")):
         table = read_table(path)
-        for name in ("proclus", "doc"):
-            scores = mean_scores(METHODS[name], scale(table.X), table.labels, seeds)
-            yield {"method": name, "dataset": path.stem, **scores}
+        yield path.stem, scale(table.X), table.labels
+
+
+def published_figures() -> pd.DataFrame:
+    tables = pd.concat(pd.read_csv(PUBLISHED / name) for name in ("gpgc.csv", "gp-kmeans.csv"))
+    return tables.set_index(KEYS)[["n_clusters", "ari_as_printed", "f_measure"]].add_prefix(
+        "paper_"
+    )
 
 
 def show(results: pd.DataFrame) -> None:
@@ -69,13 +86,9 @@ if __name__ == "__main__":
     seeds = parser.parse_args().seeds
     if not os.environ.get("GPCLUST_DATA"):
         parser.error("set GPCLUST_DATA to the folder that holds handl/ and opensubspace/")
-    published = pd.concat(pd.read_csv(PUBLISHED / name) for name in ("gpgc.csv", "gp-kmeans.csv"))
-    published = published.set_index(["method", "dataset"])[
-        ["n_clusters", "ari_as_printed", "f_measure"]
-    ]
-    show(
-        pd.DataFrame(handl_rows(seeds)).join(
-            published.add_prefix("paper_"), on=["method", "dataset"]
-        )
+    handl_files = ((name, *load_handl(name)) for name in HANDL_FILES)
+    results = measure(
+        ["kmeans", "kmeans++", "optics", "hdbscan", "mcl", "mock"], handl_files, seeds
     )
-    show(pd.DataFrame(subspace_rows(seeds)))
+    show(results.join(published_figures(), on=KEYS))
+    show(measure(["proclus", "doc"], subspace_files(), seeds))

@@ -64,22 +64,31 @@ def mcl() -> None:
 
 def largest() -> None:
     baselines = [name for name, method in METHODS.items() if not method.evolves]
-    print(f"{'dataset':<11}{'method':<10}{'seconds':>9}{'peak GB':>9}")
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+    print(f"{'dataset':<11}{'method':<10}{'seconds':>9}{'CPU, s':>9}{'peak GB':>9}")
+    # A spawned process would report this one's peak memory if that were higher.
+    with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
         for dataset in ("10d100c", "1000d100c"):
             X, y = pool.apply(load, [dataset])
             for name in baselines:
-                seconds, peak = pool.apply(measure, [name, X, y])
-                print(f"{dataset:<11}{name:<10}{seconds:>9.1f}{peak / 1e9:>9.2f}", flush=True)
+                seconds, cpu, peak = pool.apply(measure, [name, X, y])
+                print(
+                    f"{dataset:<11}{name:<10}{seconds:>9.1f}{cpu:>9.1f}{peak / 1e9:>9.2f}",
+                    flush=True,
+                )
 
 
-def measure(name: str, X: np.ndarray, y: np.ndarray) -> tuple[float, int]:
-    """The seconds of one fit, loading its kernels included, and the process's peak bytes."""
+def measure(name: str, X: np.ndarray, y: np.ndarray) -> tuple[float, float, int]:
+    """The wall and CPU seconds of one fit, loading its kernels included, and the peak bytes."""
     method = METHODS[name].with_parameters({"max_clusters": 150} if name == "mock" else {})
     model = method.build(0, len(set(y)))
+    cpu_before = time.process_time()
     seconds = timed(model.fit, X, y if method.tuned_on_labels else None)[1]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak * (1 if sys.platform == "darwin" else 1024)
+    return (
+        seconds,
+        time.process_time() - cpu_before,
+        peak * (1 if sys.platform == "darwin" else 1024),
+    )
 
 
 if __name__ == "__main__":
