@@ -15,7 +15,7 @@ from gpclust.study.registry import METHODS
 
 DEFAULT_METHOD = "gpgc-aic"
 OUTPUTS = ("labels.csv", "model.json", "report.html")
-_LARGEST_SEED = 2**32 - 1
+_LARGEST_SEED, _LARGEST_COUNT, _MOST_THREADS = 2**32 - 1, 10**12, 1024
 _SEARCH_FLAGS = ("generations", "population_size", "time_limit")
 _OWN_FLAG = {"random_state": "--seed", "n_jobs": "--jobs", "verbose": "--quiet"}
 
@@ -87,8 +87,8 @@ def _configured(method: Method, args: argparse.Namespace) -> Method:
             settings[flag] = value
     if args.formulas_only and not method.evolves:
         raise InputError(f"--formulas-only does not apply to {args.method}, which has no formulas")
-    if args.jobs == 0:
-        raise InputError("--jobs takes a number of threads, or -1 for every core")
+    if not 0 < abs(args.jobs) <= _MOST_THREADS:
+        raise InputError(f"--jobs takes 1 to {_MOST_THREADS} threads, or -1 for every core")
     placement = {"n_jobs": args.jobs, "verbose": not args.quiet}
     method = method.with_parameters(
         settings | {k: placement[k] for k in placement.keys() & accepted}
@@ -98,11 +98,10 @@ def _configured(method: Method, args: argparse.Namespace) -> Method:
     return method
 
 
-def _whole(least: int, most: float = math.inf) -> Callable[[str], int]:
+def _whole(least: int, most: int = _LARGEST_COUNT) -> Callable[[str], int]:
     def convert(text: str) -> int:
         if not text.isdecimal() or not least <= int(text) <= most:
-            bound = f" to {most}" if most < math.inf else ""
-            raise argparse.ArgumentTypeError(f"takes a whole number from {least}{bound}: {text!r}")
+            raise argparse.ArgumentTypeError(f"takes a whole number from {least} to {most:,}")
         return int(text)
 
     return convert
