@@ -163,9 +163,9 @@ def _save(
 
 
 def _row_names(table: Table) -> list[str]:
-    """The first id column that tells rows apart, or else their numbers."""
+    """The first id column that tells rows apart, words before numbers; or else their places."""
     ids = table.ids[table.kept]
-    for _, column in ids.items():
+    for column in sorted((ids[name] for name in ids), key=lambda c: c.str.isdecimal().all()):
         if column.nunique() > len(ids) / 2:
             return column.tolist()
     return [f"row {number}" for number in ids.index + 1]

@@ -28,7 +28,7 @@ def simplify(formulas: Sequence[Formula], keeps: Test, summed: bool = True) -> l
     If they are `summed`, whole formulas may go (one always stays); otherwise each keeps its place.
     Last, constants are rounded to the fewest digits that pass.
     """
-    search = _Simplifier([fold_constants(formula) for formula in formulas], keeps)
+    search = _Simplifier([fold_constants(formula) for formula in formulas], keeps, summed)
     while True:
         before = search.formulas
         if summed:
@@ -73,8 +73,8 @@ def count_nodes(*formulas: Formula) -> int:
 
 
 class _Simplifier:
-    def __init__(self, formulas: list[Formula], keeps: Test) -> None:
-        self.formulas, self._keeps, self._effort = formulas, keeps, _EFFORT
+    def __init__(self, formulas: list[Formula], keeps: Test, summed: bool) -> None:
+        self.formulas, self._keeps, self._summed, self._effort = formulas, keeps, summed, _EFFORT
 
     def drop_formulas(self) -> None:
         for index in reversed(range(len(self.formulas))):
@@ -103,8 +103,10 @@ class _Simplifier:
     def _accept(self, formulas: list[Formula]) -> bool:
         if self._effort <= 0 or formulas == self.formulas:
             return False
-        self._effort -= count_nodes(*formulas)
-        if passed := max(map(_depth, formulas)) <= DEPTH_LIMIT and self._keeps(formulas):
+        # A sum is worked out afresh; of separate formulas, a test need only try the changed one.
+        fresh = formulas if self._summed else [f for f in formulas if f not in self.formulas]
+        self._effort -= count_nodes(*fresh)
+        if passed := max(map(_depth, fresh), default=1) <= DEPTH_LIMIT and self._keeps(formulas):
             self.formulas = formulas
         return passed
 

@@ -1,5 +1,6 @@
 """GP feature construction for k-means, as published by Lensen, Xue and Zhang (GECCO 2017)."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -24,7 +25,9 @@ from gpclust.methods.features.model import (
 )
 from gpclust.methods.features.objectives import OBJECTIVES, table_bytes
 from gpclust.methods.features.problem import BATCH_BYTES, FeatureProblem, Settings
+from gpclust.methods.features.replay import CentreReplay
 from gpclust.methods.features.winner import pick_winner
+from gpclust.methods.saving import fields
 from gpclust.metrics.quality import cluster_quality
 from gpclust.runtime.errors import InputError
 
@@ -106,6 +109,12 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
         "max_clusters": [at_least(2)],
         "parsimony": [Interval(Real, 0, 1, closed="both")],
     }
+    _saved: ClassVar[Mapping[str, fields.Field]] = {
+        **GPClusterer._saved,
+        "cluster_centers_": fields.Floats(("clusters", "formulas")),
+        "labels_": fields.Indices(("rows",), into="clusters", training=True),
+    }
+    _sums_formulas: ClassVar[bool] = False
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The constructed features of each row: a column for each of `formulas_`."""
@@ -183,3 +192,12 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
     def _status(self, latest: Generation) -> str:
         name, (score, n_clusters) = self._objective_name(), latest.champion_scores
         return f"best {name} {OBJECTIVES[name].sign * score:.5g}, K = {n_clusters:.0f}"
+
+    def _replay(self, X: np.ndarray | None) -> CentreReplay | None:
+        return None if X is None else CentreReplay(X, self._parsed(), self.cluster_centers_)
+
+    def _procedure(self, names: Sequence[str]) -> list[str]:
+        return [
+            "Each formula constructs a feature of a row.",
+            "A row joins the cluster whose centre is nearest in those features.",
+        ]

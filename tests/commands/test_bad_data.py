@@ -39,7 +39,7 @@ def marked(method):
     return pytest.param(method, marks=() if method in _EVERY_TIME else pytest.mark.slow)
 
 
-@pytest.mark.parametrize("method", map(marked, METHODS))
+@pytest.mark.parametrize("method", [marked(method) for method in METHODS])
 def test_awkward_data_gives_a_sound_fit_or_one_line(method, fit, gpclust):
     for case, X in DATA.items():
         write(X)

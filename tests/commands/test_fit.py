@@ -1,6 +1,5 @@
 import io
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -27,7 +26,11 @@ def test_fit_writes_what_the_estimator_finds_beside_the_ids(fit, birds):
     expected = birds[["ring", "kind"]].assign(cluster=model.labels_.astype(str))
     pd.testing.assert_frame_equal(written(), expected)
     assert load("out/model.json").formulas_ == model.formulas_
-    assert sorted(os.listdir("out")) == ["labels.csv", "model.json", "report.html"]
+    assert sorted(path.name for path in Path("out").iterdir()) == [
+        "labels.csv",
+        "model.json",
+        "report.html",
+    ]
     for told in (
         "Read 29 rows and 3 features",
         "generation 3/3",
@@ -90,7 +93,11 @@ def test_an_earlier_fit_is_replaced_only_when_asked_and_then_wholly(fit, birds):
     assert "none.csv" in fit("none.csv", "--overwrite").error()
     assert Path("out/report.html").read_text() == "mine"
     assert fit("birds.csv", "--overwrite").code == 0
-    assert sorted(os.listdir("out")) == ["labels.csv", "model.json", "notes.txt"]
+    assert sorted(path.name for path in Path("out").iterdir()) == [
+        "labels.csv",
+        "model.json",
+        "notes.txt",
+    ]
     assert "also an input" in fit("out/labels.csv", "--overwrite").error()
 
 

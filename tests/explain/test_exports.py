@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import sympy
 
-from gpclust import GPGC
+from gpclust import GPGC, GPKMeans
 from gpclust.explain import explain
 from gpclust.explain.account import Account
 from gpclust.explain.drawing import to_svg
@@ -70,6 +70,22 @@ def test_each_export_of_a_fit_gives_its_partition(form, settings, X):
     similarity = READERS[form](WRITERS[form](account), NAMES)(X[:, None], X[oracle.candidates])
     assert model.n_clusters_ > 1
     np.testing.assert_array_equal(partition(similarity, oracle), model.labels_)
+
+
+@pytest.mark.parametrize("representation", ["multi-tree", "vector"])
+def test_each_export_of_constructed_features_gives_their_partition(representation, X):
+    settings = {"population_size": 40, "generations": 4, "max_depth": 5, "n_trees": 3}
+    model = GPKMeans(4, representation, random_state=0, **settings).fit(X)
+    explanation = explain(model, X, feature_names=NAMES)
+    assert len("".join(explanation.formulas)) < len("".join(model.formulas_))
+    assert len(explanation.to_sympy()) == len(model.formulas_)
+    for form, write in WRITERS.items():
+        export = write(explanation._account)
+        features = np.column_stack(np.broadcast_arrays(*READERS[form](export, NAMES)(X)))
+        distances = np.linalg.norm(features[:, None] - explanation.centres, axis=2)
+        np.testing.assert_array_equal(distances.argmin(axis=1), model.labels_, err_msg=form)
+    table = explanation.to_text().split("The centres:\n")[1].split("\n\n")[0].split("\n")
+    np.testing.assert_array_equal(np.loadtxt(table[1:])[:, 1:], explanation.centres)
 
 
 @pytest.mark.parametrize("form", WRITERS)

@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 # A file names its estimator by one of these keys, never by an import path.
 _ESTIMATORS = {
     "GPGC": "gpclust.methods.gpgc:GPGC",
+    "GPKMeans": "gpclust.methods.gpkmeans:GPKMeans",
     "NearestCentre": "gpclust.methods.nearest:NearestCentre",
     "NearestRow": "gpclust.methods.nearest:NearestRow",
 }
