@@ -73,6 +73,9 @@ class Environment:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
+    def shell(self, line):
+        return self.run(*line.split())
+
     def installed_files(self):
         files = (self.site / "gpclust").rglob("*")
         return {
@@ -93,16 +96,16 @@ def from_wheel(tmp_path_factory):
 
 
 def test_a_wheel_clusters_a_file_and_runs_a_study_in_an_empty_folder(from_wheel):
-    run, work = from_wheel.run, from_wheel.work
+    run, shell, work = from_wheel.run, from_wheel.shell, from_wheel.work
     run("gpclust", "init")
-    run(*["gpclust", "generate", "gaussian", "--n-features", "2", "--cluster-sizes", "5", "9", "--out", "blobs.csv"])
-    run(*["gpclust", "fit", "blobs.csv", "--out", "fit", "--generations", "2", "--population-size", "16"])
+    shell("gpclust generate gaussian --n-features 2 --cluster-sizes 5 9 --out blobs.csv")
+    shell("gpclust fit blobs.csv --out fit --generations 2 --population-size 16")
     assert run("gpclust", "predict", "fit", "blobs.csv") == (work / "fit/labels.csv").read_text()
     assert "The formulas" in (work / "fit/report.html").read_text("utf-8")
     assert "similarity =" in run("gpclust", "explain", "fit", "--format", "sympy")
 
     (work / "study.yaml").write_text(STUDY)
-    run(*["python", "-m", "snakemake", "--cores", "1", "--configfile", "study.yaml"])
+    shell("python -m snakemake --cores 1 --configfile study.yaml")
     assert pd.read_parquet(work / "results/trial/runs.parquet")["seed"].tolist() == [0, 1]
     assert "small" in (work / "results/trial/tables/main/summary.md").read_text("utf-8")
 
@@ -121,4 +124,4 @@ def test_git_installs_the_same_files_as_the_wheel(from_wheel, tmp_path):
 
     assert environment.installed_files() == from_wheel.installed_files()
     assert "Wrote Snakefile" in environment.run(environment.bin / "gpclust", "init")
-    assert "collect" in environment.run(*["python", "-m", "snakemake", "--dry-run"])
+    assert "collect" in environment.shell("python -m snakemake --dry-run")
