@@ -20,6 +20,7 @@ COMMANDS: list[str] = [
     "analyze",
     "init",
     "study",
+    "cluster",
 ]
 
 

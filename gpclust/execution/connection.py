@@ -14,7 +14,7 @@ from gpclust.execution.lookout import Lookout
 from gpclust.execution.scheduler_file import Contact, read_scheduler_file
 
 _CONNECT_SECONDS = 10
-_ADDRESS = re.compile(r"\w+://.*|[^/\\]+:\d+")
+_ADDRESS = re.compile(r"((tcp|tls|wss?|ucxx?)://)?[^\s/\\]+:\d+|inproc://\S+")
 
 
 @contextmanager
@@ -34,6 +34,8 @@ def attach(cluster: str | os.PathLike[str]) -> Client:
     """A new client of the running cluster at an address, or that a scheduler file describes."""
     text = os.fspath(cluster).strip()
     is_address = _ADDRESS.fullmatch(text)
+    if "://" in text and not is_address:
+        raise ClusterError(f"{text} is not a scheduler's address, such as tcp://host:8786")
     contact = Contact(text) if is_address else read_scheduler_file(Path(text).expanduser())
     where = contact.address if is_address else f"{contact.address} (from {text})"
     try:
@@ -49,8 +51,8 @@ def attach(cluster: str | os.PathLike[str]) -> Client:
             "`gpclust cluster` wrote, or set distributed.comm.tls in Dask's configuration"
         ) from error
     except (OSError, ValueError, RuntimeError) as error:
-        cause = " ".join(str(error.__cause__ or error).split()) or "no answer"
-        cause = re.sub(r"^in <.*?>: ", "", cause)
+        cause = re.sub(r"^in <.*?>: ", "", " ".join(str(error.__cause__ or error).split()))
+        cause = cause or f"nothing answered in {_CONNECT_SECONDS} s"
         raise ClusterError(f"cannot reach the Dask scheduler at {where}: {cause}") from error
 
 

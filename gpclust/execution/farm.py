@@ -16,11 +16,10 @@ from gpclust.execution.connection import attach
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.lookout import Lookout
 from gpclust.execution.problem import Problem, Programs, Scorer
+from gpclust.execution.settings import MAX_STATIONS
 from gpclust.execution.sharing import Shared
 from gpclust.execution.station import Station, StationLost
 
-# Beyond this a part of the paper's population has under 16 individuals, and is mostly overhead.
-MAX_STATIONS = 64
 _MAX_TRIES = 6
 _LOOK_SECONDS = 1.0
 # Long enough for the next seed of a study to find the tables still there.

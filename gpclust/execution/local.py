@@ -8,7 +8,12 @@ from contextlib import contextmanager
 import dask.config
 from distributed import Client, LocalCluster
 
-from gpclust.execution.settings import CLUSTER_SETTINGS, LOOPBACK_HTTP, ONE_THREAD
+from gpclust.execution.settings import (
+    CLUSTER_SETTINGS,
+    LOOPBACK_HTTP,
+    WORKER_ENVIRONMENT,
+    WORKER_SETUP,
+)
 
 
 @contextmanager
@@ -19,8 +24,8 @@ def local_client(n_workers: int, preload: Sequence[str] = ()) -> Iterator[Client
     is replaced. All of them end when this process does, however it ends.
     """
     with (
-        _environment_restored(),
-        dask.config.set({**CLUSTER_SETTINGS, "distributed.nanny.pre-spawn-environ": ONE_THREAD}),
+        _worker_environment(),
+        dask.config.set(CLUSTER_SETTINGS),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
@@ -31,7 +36,7 @@ def local_client(n_workers: int, preload: Sequence[str] = ()) -> Iterator[Client
             scheduler_kwargs={"dashboard_address": LOOPBACK_HTTP},
             # Methods refuse what cannot fit; Dask would instead pause a large run for ever.
             memory_limit=0,
-            preload=["gpclust.execution.worker_setup", *preload],
+            preload=[WORKER_SETUP, *preload],
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster, set_as_default=False, direct_to_workers=True) as client,
@@ -40,9 +45,10 @@ def local_client(n_workers: int, preload: Sequence[str] = ()) -> Iterator[Client
 
 
 @contextmanager
-def _environment_restored() -> Iterator[None]:
-    """Dask passes variables to a new worker by setting them in this process."""
-    before = {name: os.environ.get(name) for name in (*ONE_THREAD, "PYTHONHASHSEED")}
+def _worker_environment() -> Iterator[None]:
+    """A worker inherits its variables from this process, in which Dask also sets the hash seed."""
+    before = {name: os.environ.get(name) for name in (*WORKER_ENVIRONMENT, "PYTHONHASHSEED")}
+    os.environ.update(WORKER_ENVIRONMENT)
     try:
         yield
     finally:

@@ -11,9 +11,8 @@ from distributed import Client
 
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.fingerprint import describe_difference, fingerprint
+from gpclust.execution.settings import QUEUE_NEWS
 
-# Where, in the scheduler's metadata, a queue cluster says why its workers are not there yet.
-QUEUE_NEWS = "gpclust-queue"
 _WAIT_VARIABLE = "GPCLUST_WORKER_WAIT"
 _DEFAULT_WAIT_SECONDS = 60.0
 _NOTICE_SECONDS = 10.0

@@ -1,6 +1,7 @@
 """Dask's scheduler file: JSON with an `address`. Ours also names the TLS files beside it."""
 
 import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,10 +22,9 @@ class Contact(NamedTuple):
 def read_scheduler_file(path: Path) -> Contact:
     try:
         content = json.loads(path.read_bytes())
-        address, tls = content["address"], content.get("gpclust_tls")
-        if tls is None:
-            return Contact(str(address))
-        return Contact(address, file_security(path.parent / tls["cert"], path.parent / tls["key"]))
+        address, tls = content["address"].strip(), content.get("gpclust_tls")
+        files = [path.parent / tls[kind] for kind in ("cert", "key")] if tls else []
+        is_newer = content.get("format_version", 0) > FORMAT_VERSION
     except FileNotFoundError:
         raise ClusterError(
             f"there is no scheduler file {path}: start the cluster first, or give an address "
@@ -32,10 +32,16 @@ def read_scheduler_file(path: Path) -> Contact:
         ) from None
     except OSError as error:
         raise ClusterError(f"cannot read the scheduler file {path}: {error.strerror}") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise ClusterError(
             f"{path} is not a Dask scheduler file, which is JSON with an 'address'"
         ) from None
+    if is_newer:
+        raise ClusterError(f"{path} was written by a newer gpclust: use the same version here")
+    for file in files:
+        if not os.access(file, os.R_OK):
+            raise ClusterError(f"cannot read the TLS file {file}: only a cluster's owner can")
+    return Contact(address, file_security(*files) if files else None)
 
 
 def file_security(cert: Path, key: Path) -> Security:

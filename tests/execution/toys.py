@@ -1,5 +1,6 @@
 """Work for the tests of execution that needs no kernels, and can report on or kill its worker."""
 
+import itertools
 import os
 import signal
 import time
@@ -78,25 +79,36 @@ def holds(digest):
 
 
 def look_up(problem, item):
-    """A whole run. An item is a row, a folder of poison, or what to do instead."""
+    """A whole run. An item is a row, or what to do instead."""
     if item == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
     if item == "timeout":
         raise TimeoutError("of the run itself")
-    if isinstance(item, Path):
-        take_poison(item)
-        item = 0
     return problem.table[item]
 
 
-def meet(folder, item):
-    """A run that ends only once two different processes have started one."""
+def meet(folder, item, n_processes=2):
+    """A run that ends only once that many different processes have started one."""
     (folder / str(os.getpid())).touch()
-    wait_until(lambda: len(list(folder.iterdir())) >= 2)
+    wait_until(lambda: len(list(folder.iterdir())) >= n_processes)
     return os.getpid()
 
 
-def wait_until(condition, seconds=60):
+def meet_and_look_up(shared, item):
+    """A run that two workers cannot finish unless one is replaced."""
+    problem, folder = shared
+    meet(folder, item, 3)
+    return look_up(problem, item)
+
+
+def hold(folder, item):
+    """A run that says it has begun, and lasts for as long as the file `stay` exists."""
+    Path(folder, f"held-{item}").touch()
+    wait_until(lambda: not Path(folder, "stay").exists(), seconds=600)
+    return item * item
+
+
+def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never held"
@@ -115,3 +127,17 @@ def score_on(n_workers, scorer, problem):
         return ids if len(ids) == n_workers else None
 
     return wait_until(scorers)
+
+
+def die_in_generation(number):
+    """In a worker: make GPGC's scoring kill this process, once it has scored that many parts."""
+    from gpclust.methods.graph.problem import GraphProblem
+
+    score, calls = GraphProblem.score, itertools.count()
+
+    def doomed(problem, programs, threads):
+        if next(calls) == number:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return score(problem, programs, threads)
+
+    GraphProblem.score = doomed

@@ -1,0 +1,1 @@
+"""A Dask cluster whose workers come from a batch queue, through dask-jobqueue."""

@@ -1,0 +1,72 @@
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+from threadpoolctl import threadpool_info
+
+from gpclust.execution import connection
+from gpclust.execution.connection import cluster_client, worker_count
+from gpclust.execution.errors import ClusterError
+from tests.execution import external, toys
+from tests.study.project import is_alive
+
+
+def test_workers_are_other_processes(client):
+    assert worker_count(client) == len(set(client.run(os.getpid).values()) - {os.getpid()}) == 2
+
+
+def test_every_socket_is_on_loopback(client):
+    for process in (os.getpid(), *client.run(os.getpid).values()):
+        sockets = psutil.Process(process).net_connections("inet")
+        assert any(socket.status == psutil.CONN_LISTEN for socket in sockets)
+        assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
+
+
+def test_a_client_without_the_keys_is_kept_out(client, monkeypatch):
+    monkeypatch.setattr(connection, "_CONNECT_SECONDS", 0.5)
+    address = client.scheduler.address
+    with pytest.raises(ClusterError, match="needs TLS keys"):
+        connection.attach(address)
+    with pytest.raises(ClusterError, match="cannot reach"):
+        connection.attach(address.replace("tls://", "tcp://"))
+
+
+def test_workers_preload_and_use_one_blas_thread_whatever_the_parent_has(monkeypatch):
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.setenv(name, "8")
+    before = dict(os.environ)
+    with cluster_client(1, preload=["scipy.linalg"]) as client:
+        assert all(client.run(lambda: "scipy.linalg" in sys.modules).values())
+        [pools] = client.run(threadpool_info).values()
+        [worker] = map(psutil.Process, client.run(os.getpid).values())
+    assert {pool["num_threads"] for pool in pools} == {1}
+    assert not is_alive(worker)
+    assert dict(os.environ) == before
+
+
+BUSY_PARENT = """
+import time
+from gpclust.execution.connection import cluster_client
+with cluster_client(1) as client:
+    task = client.submit(time.sleep, 3600)
+    while not any(client.call_stack().values()):
+        time.sleep(0.01)
+    print(flush=True)
+    input()
+"""
+
+
+@pytest.mark.parametrize("ending", ["kill -9", "return"])
+def test_a_busy_cluster_ends_with_its_parent(ending):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with external.running(sys.executable, "-c", BUSY_PARENT, **pipes) as parent:
+        assert parent.stdout.readline()
+        family = psutil.Process(parent.pid).children(recursive=True)
+        assert family
+        if ending == "kill -9":
+            parent.kill()
+        else:
+            assert parent.communicate(b"\n", timeout=60) == (b"", b"")
+        toys.wait_until(lambda: not any(map(is_alive, family)))
