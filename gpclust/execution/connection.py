@@ -1,12 +1,15 @@
 """Getting a client: of a new cluster on this machine, or of one that is already running."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from distributed import Client
+from distributed.utils import silence_logging_cmgr
 
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.local import local_client
@@ -15,6 +18,13 @@ from gpclust.execution.scheduler_file import Contact, read_scheduler_file
 
 _CONNECT_SECONDS = 10
 _ADDRESS = re.compile(r"((tcp|tls|wss?|ucxx?)://)?[^\s/\\]+:\d+|inproc://\S+")
+
+
+class _AttachedClient(Client):
+    def close(self, *args: Any, **kwargs: Any) -> Any:
+        # Closing while it tries to reconnect, Dask logs a page of traceback that hides our message.
+        with silence_logging_cmgr(logging.CRITICAL):
+            return super().close(*args, **kwargs)
 
 
 @contextmanager
@@ -39,7 +49,7 @@ def attach(cluster: str | os.PathLike[str]) -> Client:
     contact = Contact(text) if is_address else read_scheduler_file(Path(text).expanduser())
     where = contact.address if is_address else f"{contact.address} (from {text})"
     try:
-        return Client(
+        return _AttachedClient(
             contact.address,
             security=contact.security,
             timeout=_CONNECT_SECONDS,

@@ -97,9 +97,7 @@ class Farm:
             losses, crew = 0, 1
             while True:
                 self._lookout.require_scheduler()
-                for worker in [w for w, station in self._stations.items() if station.lost]:
-                    self._stations.pop(worker).release()
-                    losses += 1
+                losses += sum(not station.ready for station in self._drop_lost())
                 if time.monotonic() >= self._next_look:
                     self._recruit()
                 if ready := self._prepare():
@@ -109,8 +107,20 @@ class Farm:
                     raise _workers_keep_dying("loading the tables")
                 time.sleep(0.005)
 
+    def _drop_lost(self) -> list[Station]:
+        workers = [worker for worker, station in self._stations.items() if station.lost]
+        lost = [self._stations.pop(worker) for worker in workers]
+        for station in lost:
+            station.release()
+        return lost
+
     def _recruit(self) -> None:
-        new = [worker for worker in self._lookout.workers() if worker not in self._stations]
+        workers = self._lookout.workers()
+        if workers:
+            # A station whose worker left before making it would be pending for ever.
+            for worker in self._stations.keys() - workers:
+                self._stations.pop(worker).release()
+        new = [worker for worker in workers if worker not in self._stations]
         # Farms on a large cluster should not all pick the same workers.
         random.Random().shuffle(new)
         for worker in new[: MAX_STATIONS - len(self._stations)]:

@@ -51,7 +51,7 @@ class Station:
         self._client = client
         self._actor: Any = None
         self._loading: Any = None
-        self._ready = False
+        self.ready = False
         self._failed = False
         # As bytes, so that the scheduler needs no gpclust.
         self._future = client.submit(
@@ -73,10 +73,10 @@ class Station:
         if self._actor is None and self._future.status == "finished":
             self._actor = self._fetch_actor()
             self._loading = self._call("load", pickled_problem())
-        if not self._ready and self._loading is not None and self._loading.done():
+        if not self.ready and self._loading is not None and self._loading.done():
             self._wait(self._loading)
-            self._ready = True
-        return self._ready
+            self.ready = True
+        return self.ready
 
     def start_scoring(self, programs: Programs) -> Any:
         return self._call("score", pickle.dumps(programs, 5))

@@ -116,6 +116,6 @@ def test_a_run_that_kills_its_workers_fails_alone():
     problem = toys.lookup()
     with cluster_client(1) as client:
         client.cluster.scheduler.allowed_failures = 0
-        results = dict(run_tasks(client, toys.look_up, problem, [1, "crash"]))
+        results = dict(run_tasks(client, toys.look_up, problem, ["crash", 1]))
     assert isinstance(results.pop("crash"), KilledWorker)
     assert results == {1: problem.table[1]}

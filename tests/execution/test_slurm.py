@@ -147,7 +147,7 @@ def test_jobs_end_by_themselves_when_the_scheduler_is_killed(site):
         scheduler = run.stdout.readline().strip()
         wait_until(lambda: list(site.folder.glob("held-*")))
         site.host.call("bash", "-c", f"kill -9 {scheduler}")
-        wait_until(lambda: not site.jobs(), seconds=50)
+        wait_until(lambda: not site.jobs())
 
 
 @pytest.mark.parametrize(

@@ -74,8 +74,9 @@ class Fleet:
         """How many now, and the most in the last `linger` seconds."""
         scheduler, now = self._scheduler, time.monotonic()
         workers = scheduler.workers.values()
-        # Runs that wait for their data count, so that a whole batch asks for its workers at once.
-        load = sum(task.state not in ("memory", "erred") for task in scheduler.tasks.values())
+        # Runs count while they wait for their data, so that a batch asks for its workers at once.
+        runs = (task for task in scheduler.tasks.values() if not task.dependents)
+        load = sum(run.state not in ("memory", "erred") for run in runs)
         load += MAX_STATIONS * any(worker.actors for worker in workers)
         if load or scheduler.transition_counter != self._transitions:
             self.last_busy, self._transitions = now, scheduler.transition_counter
