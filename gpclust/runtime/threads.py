@@ -6,12 +6,14 @@ from typing import Self
 
 from joblib import effective_n_jobs
 
+_MOST_THREADS = 256
+
 
 class Threads:
     """A pool for kernels that release the GIL. `n_jobs` means what it does in scikit-learn."""
 
     def __init__(self, n_jobs: int | None = 1) -> None:
-        self.count: int = effective_n_jobs(n_jobs)
+        self.count: int = min(effective_n_jobs(n_jobs), _MOST_THREADS)
         self._others = ThreadPoolExecutor(max(self.count - 1, 1), "gpclust")
 
     def share(self, work: Callable[[int, int], object], total: int, step: int = 0) -> None:
@@ -20,13 +22,14 @@ class Threads:
         Each free thread takes the next `step` items; by default there is one range a thread.
         """
         step = step or max(-(-total // self.count), 1)
-        starts = iter(range(0, total, step))
+        ranges = range(0, total, step)
+        starts = iter(ranges)
 
         def drain() -> None:
             for start in starts:
                 work(start, min(start + step, total))
 
-        others = [self._others.submit(drain) for _ in range(self.count - 1)]
+        others = [self._others.submit(drain) for _ in ranges[1 : self.count]]
         try:
             drain()
         finally:

@@ -6,7 +6,9 @@ from gpclust.runtime.files import atomic_path
 from gpclust.runtime.threads import Threads
 
 
-@pytest.mark.parametrize(("n_jobs", "total", "step"), [(1, 5, 0), (3, 0, 0), (4, 3, 0), (3, 50, 4)])
+@pytest.mark.parametrize(
+    ("n_jobs", "total", "step"), [(1, 5, 0), (3, 0, 0), (10**9, 3, 0), (3, 50, 4)]
+)
 def test_threads_cover_each_item_once(n_jobs, total, step):
     done = []
     with Threads(n_jobs) as threads:
