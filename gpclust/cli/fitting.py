@@ -25,6 +25,7 @@ from gpclust.methods.nearest import nearest_model
 from gpclust.methods.saving.model_file import write_model
 from gpclust.metrics.noise import agreement
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.kernel_cache import cache_root
 from gpclust.study.method import Method
 
 _INTERRUPTED = 130
@@ -41,6 +42,7 @@ def fit_file(
     say(summary)
     _require_writable(args.out)
     frame = pd.DataFrame(table.X, columns=table.feature_names, copy=False)
+    say(f"Clustering with {args.method}.{' The first run compiles for a while.' * _is_first_run()}")
     interrupted = _run(estimator, frame, say)
 
     for stale in (model_path, report_path):
@@ -50,6 +52,7 @@ def fit_file(
     say(_outcome(estimator, scores))
     account = _save(estimator, frame, model_path, method.evolves, args.formulas_only, say)
     if not args.no_report:
+        say("Drawing the report.")
         facts = {"method": args.method} | ({} if method.deterministic else {"seed": str(args.seed)})
         Report(
             table.X,
@@ -96,6 +99,11 @@ def _require_writable(folder: Path) -> None:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def _is_first_run() -> bool:
+    folder = cache_root()
+    return folder is None or not any(folder.iterdir())
 
 
 def _run(estimator: Any, frame: pd.DataFrame, say: Callable[[str], None]) -> bool:
@@ -152,6 +160,7 @@ def _save(
         model = nearest_model(frame, estimator.labels_, estimator.scale, has_centres)
     try:
         if evolves:
+            say("Simplifying the formulas.")
             account = Account(model, find(model, frame), list(frame.columns))
             attachments["findings"] = account.findings.to_json()
     finally:  # Ctrl-C while simplifying must not cost the model.

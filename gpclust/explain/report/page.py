@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import jinja2
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from gpclust import __version__
 from gpclust.datasets.grid import plain
@@ -91,7 +92,8 @@ class Report:
         groups = []
         for label in np.unique(labels).tolist():
             points, members = layout.points[labels == label], rows[labels == label]
-            middle = points[np.abs(points - np.median(points, axis=0)).sum(axis=1).argmin()]
+            # Its number goes where most of a cluster is, should it lie in several pieces.
+            middle = points[np.quantile(cdist(points, points), 0.3, axis=1).argmin()]
             groups.append((label, middle, list(zip(members, *points.T, strict=True))))
         return _Plot(layout, subject, groups)
 
