@@ -8,6 +8,7 @@ _TRIVIAL_SEARCH = {"population_size": 32, "generations": 2, "n_elites": 1, "tour
 
 _evolving = partial(Method, evolves=True, details=("stop_reason",), warm_up=_TRIVIAL_SEARCH)
 _gpgc = partial(_evolving, "gpclust.methods.gpgc.GPGC")
+_gpkmeans = partial(_evolving, "gpclust.methods.gpkmeans.GPKMeans", k_parameter="n_clusters")
 _kmeans = partial(Method, "gpclust.baselines.kmeans.KMeans", k_parameter="n_clusters", warm_up={})
 _subspace = partial(Method, details=("cluster_features",), warm_up={})
 _naive_graph = partial(
@@ -20,6 +21,10 @@ METHODS: dict[str, Method] = {
     "gpgc-ric": _gpgc({"n_trees": 7, "max_depth": 5, "crossover": "random-index"}),
     "gpgc-sic": _gpgc({"n_trees": 7, "max_depth": 5, "crossover": "same-index"}),
     "gpgc-aic": _gpgc({"n_trees": 7, "max_depth": 5, "crossover": "all-index"}),
+    "gpkm-mt-conn": _gpkmeans({"representation": "multi-tree", "objective": "connectedness"}),
+    "gpkm-mt-intra": _gpkmeans({"representation": "multi-tree", "objective": "intra"}),
+    "gpkm-vec-conn": _gpkmeans({"representation": "vector", "objective": "connectedness"}),
+    "gpkm-vec-intra": _gpkmeans({"representation": "vector", "objective": "intra"}),
     "kmeans": _kmeans({"init": "random"}),
     "kmeans++": _kmeans({"init": "k-means++"}),
     "ng-2nn": _naive_graph({"n_neighbors": 2}),
