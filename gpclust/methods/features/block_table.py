@@ -33,99 +33,92 @@ class BlockTable(NamedTuple):
 
 class _Scratch(NamedTuple):
     hosts: np.ndarray  # (blocks,) int32; -1 for none.
-    ends: np.ndarray  # (K + 1,): cluster c has the exceptions ends[c]:ends[c + 1].
+    ends: np.ndarray  # (K + 2,): cluster c has the exceptions ends[c]:ends[c + 1].
     exceptions: np.ndarray  # (n,) rows,
     signs: np.ndarray  # and (n + TILE,) float32.
     tile: np.ndarray  # (columns, TILE) float32
     sizes: np.ndarray  # (K,)
-    sums: np.ndarray  # (K,)
+    sums: np.ndarray  # (K,): b'Wb / 2.
 
 
 def block_table(data: NarrowRows) -> BlockTable:
     n_rows, unit = len(data.rows), np.float32(min(data.unit, 1e30))
-    block_rows = round_up(-(-n_rows // MOST_BLOCKS), 2)
+    block_rows = round_up(-(-n_rows // MOST_BLOCKS), 2)  # Rows are measured two at a time.
     starts = np.arange(0, n_rows, block_rows)
     from_rows = aligned_empty((n_rows, round_up(len(starts), TILE)), np.float32)
     from_rows[:] = 0
-    _fill(data, unit, block_rows, from_rows)
-    from_blocks = np.array(
-        [part.sum(axis=0, dtype=float) for part in np.split(from_rows, starts[1:])], np.float32
-    )
-    return BlockTable(data.rows, data.tiles.shape[1], unit, block_rows, from_rows, from_blocks)
+    from_blocks = aligned_empty((len(starts), from_rows.shape[1]), np.float32)
+    table = BlockTable(data.rows, data.tiles.shape[1], unit, block_rows, from_rows, from_blocks)
+    _fill(table, data.tiles)
+    from_blocks[:] = [block.sum(axis=0, dtype=float) for block in np.split(from_rows, starts[1:])]
+    return table
 
 
 def connectedness_by_blocks(table: BlockTable, partitions: Partitions) -> np.ndarray:
-    n_rows, most = len(table.rows), int(partitions.n_clusters.max())
-    scratch = _Scratch(
-        np.full(table.from_rows.shape[1], -1, np.int32),
-        np.empty(most + 2, np.int64),
-        np.empty(n_rows, np.int64),
-        np.zeros(n_rows + TILE, np.float32),
-        aligned_empty((table.n_dims, TILE), np.float32),
-        np.empty(most, np.int64),
-        np.empty(most),
-    )
-    means = np.zeros(len(partitions.labels))
-    _measure(table, partitions, scratch, means)
+    n_rows, means = len(table.rows), np.zeros(len(partitions.labels))
+    for individual in np.flatnonzero(partitions.n_clusters):
+        n_clusters = partitions.n_clusters[individual]
+        scratch = _Scratch(
+            np.full(table.from_rows.shape[1], -1, np.int32),
+            np.zeros(n_clusters + 2, np.int64),
+            np.empty(n_rows, np.int64),
+            np.zeros(n_rows + TILE, np.float32),
+            aligned_empty((table.n_dims, TILE), np.float32),
+            np.zeros(n_clusters, np.int64),
+            np.zeros(n_clusters),
+        )
+        means[individual] = _connectedness(table, partitions.labels[individual, :n_rows], scratch)
     return means
 
 
 @helper
-def _closeness(squares: Lanes, unit: float) -> Lanes:
-    distances = root(squares) * unit
-    return 1.0 / where(distances > NEAREST, distances, NEAREST)
+def _closeness_to_both(
+    tiles: np.ndarray, start: int, table: BlockTable, rows: tuple[int, int]
+) -> tuple[Lanes, Lanes]:
+    """The closeness of a tile's points to each of two rows."""
+    squares = squares_to_both(tiles, start, table.rows[rows[0]], table.rows[rows[1]], table.n_dims)
+    first, second = root(squares[0]) * table.unit, root(squares[1]) * table.unit
+    return 1 / where(first > NEAREST, first, NEAREST), 1 / where(second > NEAREST, second, NEAREST)
 
 
 @kernel
-def _fill(data: NarrowRows, unit: float, block_rows: int, from_rows: np.ndarray) -> None:
-    rows, n_dims, found = data.rows, data.tiles.shape[1], np.empty(TILE)
-    for first in range(0, len(rows), TILE):
+def _fill(table: BlockTable, tiles: np.ndarray) -> None:
+    """Write `table.from_rows`. A row has no closeness to itself."""
+    n_rows, found = len(table.rows), np.empty(TILE)
+    for first in range(0, n_rows, TILE):
         ours = load(_PLACES, 0, TILE) + first
-        for start in range(0, len(rows), block_rows):
+        for start in range(0, n_rows, table.block_rows):
             sums = splat(0.0, TILE)
-            for row in range(start, min(start + block_rows, len(rows)), 2):
-                following = min(row + 1, len(rows) - 1)
-                both = squares_to_both(
-                    data.tiles, first * n_dims, rows[row], rows[following], n_dims
-                )
-                pair = where(ours != row, _closeness(both[0], unit), 0)
-                if following != row:
-                    pair = pair + where(ours != following, _closeness(both[1], unit), 0)
+            for row in range(start, min(start + table.block_rows, n_rows), 2):
+                other = min(row + 1, n_rows - 1)
+                both = _closeness_to_both(tiles, first * table.n_dims, table, (row, other))
+                pair = where(ours != row, both[0], 0)
+                if other != row:
+                    pair = pair + where(ours != other, both[1], 0)
                 sums = sums + convert(pair, np.float64)
             store(found, 0, sums)
-            for lane in range(min(TILE, len(rows) - first)):
-                from_rows[first + lane, start // block_rows] = found[lane]
+            for lane in range(min(TILE, n_rows - first)):
+                table.from_rows[first + lane, start // table.block_rows] = found[lane]
 
 
 @kernel
-def _measure(
-    table: BlockTable, partitions: Partitions, scratch: _Scratch, means: np.ndarray
-) -> None:
-    """Write each partition's connectedness."""
-    for individual in range(len(means)):
-        labels, n_clusters = (
-            partitions.labels[individual, : len(table.rows)],
-            partitions.n_clusters[individual],
-        )
-        if n_clusters == 0:
-            continue
-        scratch.ends[:], scratch.sizes[:], scratch.sums[:] = 0, 0, 0.0
-        for block in range(len(table.from_blocks)):
-            start = block * table.block_rows
-            scratch.hosts[block] = _majority(labels[start : start + table.block_rows])
-        _list_exceptions(labels, table.block_rows, scratch)
-        for block, host in enumerate(scratch.hosts):
-            if host >= 0:
-                scratch.sums[host] += _to_hosted(table.from_blocks, block, scratch.hosts, host) / 2
-        for label in range(n_clusters):
-            start, end = scratch.ends[label], scratch.ends[label + 1]
-            total = scratch.sums[label] + _among_exceptions(table, scratch, start, end)
-            for place in range(start, end):
-                row = scratch.exceptions[place]
-                total += scratch.signs[place] * _to_hosted(
-                    table.from_rows, row, scratch.hosts, label
-                )
-            means[individual] += total / scratch.sizes[label] / n_clusters
+def _connectedness(table: BlockTable, labels: np.ndarray, scratch: _Scratch) -> float:
+    hosts, sums = scratch.hosts, scratch.sums
+    for block in range(len(table.from_blocks)):
+        hosts[block] = _majority(labels[block * table.block_rows : (block + 1) * table.block_rows])
+    _list_exceptions(labels, table.block_rows, scratch)
+    for block, host in enumerate(hosts):
+        if host >= 0:
+            sums[host] += _to_hosted(table.from_blocks, block, hosts, host) / 2
+    mean = 0.0
+    for label in range(len(sums)):
+        start, end = scratch.ends[label], scratch.ends[label + 1]
+        total = sums[label] + _among_exceptions(table, scratch, start, end)
+        for place in range(start, end):
+            to_blocks = _to_hosted(table.from_rows, scratch.exceptions[place], hosts, label)
+            total += scratch.signs[place] * to_blocks
+        mean += total / scratch.sizes[label] / len(sums)
+    return mean
 
 
 @helper
@@ -152,10 +145,8 @@ def _list_exceptions(labels: np.ndarray, block_rows: int, scratch: _Scratch) -> 
             for turn in range(0 if own == host else 1 if host < 0 else 2):
                 label = host if turn else own
                 if is_placing:
-                    scratch.exceptions[ends[label + 1]], scratch.signs[ends[label + 1]] = (
-                        row,
-                        1 - 2 * turn,
-                    )
+                    scratch.exceptions[ends[label + 1]] = row
+                    scratch.signs[ends[label + 1]] = -1 if turn else 1
                 ends[label + 2 - is_placing] += 1
         for place in range(1, 0 if is_placing else len(ends)):
             ends[place] += ends[place - 1]
@@ -183,16 +174,10 @@ def _among_exceptions(table: BlockTable, scratch: _Scratch, start: int, end: int
         places, sums = load(_PLACES, 0, TILE) + first, splat(0.0, TILE)
         # The last exception has none after it, so it is only ever the second of two.
         for place in range(start, min(first + TILE, end) - 1, 2):
-            both = squares_to_both(
-                scratch.tile, 0, rows[members[place]], rows[members[place + 1]], table.n_dims
-            )
-            pair = where(places > place, _closeness(both[0], table.unit), 0) * signs[place]
-            pair = (
-                pair
-                + where(places > place + 1, _closeness(both[1], table.unit), 0) * signs[place + 1]
-            )
+            both = _closeness_to_both(scratch.tile, 0, table, (members[place], members[place + 1]))
+            pair = where(places > place, both[0], 0) * signs[place]
+            pair = pair + where(places > place + 1, both[1], 0) * signs[place + 1]
             sums = sums + convert(pair, np.float64)
-        total += lane_sum(
-            where(places < end, sums * convert(load(signs, first, TILE), np.float64), 0)
-        )
+        signed = sums * convert(load(signs, first, TILE), np.float64)
+        total += lane_sum(where(places < end, signed, 0))
     return total

@@ -11,57 +11,45 @@ from gpclust.runtime.simd_math import fma, lane_sum, root
 
 def summed_distances(data: NarrowRows, partitions: Partitions) -> np.ndarray:
     """Each partition's sum of the distances from rows to their centroids."""
-    totals = np.zeros(len(partitions.labels))
-    _sum_distances(data.rows, partitions, *_scratch(data, partitions), totals)
-    return totals * data.unit
+    return _sums(data, partitions, False) * data.unit
 
 
 def silhouettes(data: NarrowRows, partitions: Partitions) -> np.ndarray:
     """Each partition's mean silhouette, from a row's own centroid and the nearest other."""
-    totals = np.zeros(len(partitions.labels))
-    _sum_silhouettes(data, partitions, *_scratch(data, partitions), totals)
-    return totals / len(data.rows)
+    return _sums(data, partitions, True) / len(data.rows)
 
 
-def _scratch(data: NarrowRows, partitions: Partitions) -> tuple[np.ndarray, np.ndarray]:
-    most = int(partitions.n_clusters.max())
-    return aligned_empty((most, data.rows.shape[1]), np.float32), np.empty(most, np.int64)
-
-
-@kernel
-def _sum_distances(
-    rows: np.ndarray,
-    partitions: Partitions,
-    centroids: np.ndarray,
-    sizes: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    for individual in range(len(totals)):
-        labels, n_clusters = partitions.labels[individual], partitions.n_clusters[individual]
-        if n_clusters:
-            _find_centroids(rows, labels, centroids[:n_clusters], sizes)
-            total = 0.0
-            for row in range(len(rows)):
-                total += _distance(rows, row, centroids, labels[row])
-            totals[individual] = total
+def _sums(data: NarrowRows, partitions: Partitions, of_silhouettes: bool) -> np.ndarray:
+    most, totals = int(partitions.n_clusters.max()), np.zeros(len(partitions.labels))
+    space = aligned_empty((most, data.rows.shape[1]), np.float32)
+    _add_up(data, partitions, of_silhouettes, space, np.empty(most, np.int64), totals)
+    return totals
 
 
 @kernel
-def _sum_silhouettes(
+def _add_up(
     data: NarrowRows,
     partitions: Partitions,
-    centroids: np.ndarray,
+    of_silhouettes: bool,
+    space: np.ndarray,
     sizes: np.ndarray,
     totals: np.ndarray,
 ) -> None:
+    """Write each partition's total over the rows. `space` and `sizes` are scratch."""
     for individual in range(len(totals)):
-        labels, n_clusters = partitions.labels[individual], partitions.n_clusters[individual]
-        if n_clusters:
-            _find_centroids(data.rows, labels, centroids[:n_clusters], sizes)
+        if partitions.n_clusters[individual] == 0:
+            continue
+        labels = partitions.labels[individual]
+        centroids = space[: partitions.n_clusters[individual]]
+        _find_centroids(data.rows, labels, centroids, sizes)
+        total = 0.0
+        if of_silhouettes:
             for tile in range(len(data.tiles)):
-                totals[individual] += _tile_silhouettes(
-                    data.tiles, tile, labels, centroids[:n_clusters], sizes
-                )
+                total += _tile_silhouettes(data.tiles, tile, labels, centroids, sizes)
+        else:
+            for row in range(len(data.rows)):
+                total += _distance(data.rows, row, centroids, labels[row])
+        totals[individual] = total
 
 
 @helper
@@ -70,12 +58,11 @@ def _tile_silhouettes(
 ) -> float:
     """The sum over a tile's rows. One that is alone in its cluster counts 0, as is usual."""
     members, n_dims = load(labels, tile * TILE, TILE), tiles.shape[1]
+    start = tile * n_dims * TILE
     own = other = splat(np.float32(np.inf), TILE)
     for first in range(0, len(centroids), 2):
         pair = first, min(first + 1, len(centroids) - 1)
-        both = squares_to_both(
-            tiles, tile * n_dims * TILE, centroids[pair[0]], centroids[pair[1]], n_dims
-        )
+        both = squares_to_both(tiles, start, centroids[pair[0]], centroids[pair[1]], n_dims)
         for turn in range(2):
             label, squares = (pair[1], both[1]) if turn else (pair[0], both[0])
             own = where(members == label, squares, own) if sizes[label] > 1 else own
@@ -98,10 +85,8 @@ def _find_centroids(
         label = labels[row]
         sizes[np.uint32(label)] += 1
         for group in range(0, width, ROW_LANES):
-            total = load(centroids, label * width + group, ROW_LANES)
-            store(
-                centroids, label * width + group, total + load(rows, row * width + group, ROW_LANES)
-            )
+            place, values = label * width + group, load(rows, row * width + group, ROW_LANES)
+            store(centroids, place, load(centroids, place, ROW_LANES) + values)
     for label in range(len(centroids)):
         for place in range(label * width, (label + 1) * width, ROW_LANES):
             store(centroids, place, load(centroids, place, ROW_LANES) / sizes[label])
@@ -111,8 +96,7 @@ def _find_centroids(
 def _distance(rows: np.ndarray, row: int, centroids: np.ndarray, label: int) -> float:
     width, squares = rows.shape[1], splat(np.float32(0), ROW_LANES)
     for group in range(0, width, ROW_LANES):
-        gap = load(rows, row * width + group, ROW_LANES) - load(
-            centroids, label * width + group, ROW_LANES
-        )
+        values = load(rows, row * width + group, ROW_LANES)
+        gap = values - load(centroids, label * width + group, ROW_LANES)
         squares = fma(gap, gap, squares)
     return np.sqrt(lane_sum(squares))

@@ -66,10 +66,8 @@ def _cluster(
         spans[feature] = _span(values[feature])
     for individual in range(len(candidates.keys)):
         features = candidates.features[ends[individual] : ends[individual + 1]]
-        n_clusters, depth = (
-            candidates.n_clusters[individual],
-            len(features) + -len(features) % GROUP,
-        )
+        n_clusters = candidates.n_clusters[individual]
+        depth = len(features) + -len(features) % GROUP
         points = space[: n_places * depth].reshape(n_places // TILE, depth, TILE)
         centres = space[points.size : points.size + n_clusters * depth].reshape(n_clusters, depth)
         unit = _unit(spans, features)
@@ -85,9 +83,8 @@ def _cluster(
             if state.sizes[label] == 0:
                 found.n_clusters[individual] = 0
             for dim, feature in enumerate(features):
-                found_centres[individual, label, dim] = (
-                    values[feature, 0] + unit * centres[label, dim]
-                )
+                origin = values[feature, 0]
+                found_centres[individual, label, dim] = origin + unit * centres[label, dim]
         for first in range(0, n_places, TILE):
             store(found.labels, individual * n_places + first, load(state.labels, first, TILE))
 

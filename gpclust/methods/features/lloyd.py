@@ -79,12 +79,12 @@ def coordinates(points: np.ndarray, row: int, dim: int) -> Lanes:
 
 @helper
 def _find_movers(state: Lloyd, n_revisited: int) -> int:
+    """List the points whose nearest centre is not their label, and return how many."""
     count = 0
     for tile in state.assignment.revisited[:n_revisited]:
         first = tile * TILE
-        lanes = lane_bits(
-            load(state.assignment.nearest, first, TILE) != load(state.labels, first, TILE)
-        )
+        nearest = load(state.assignment.nearest, first, TILE)
+        lanes = lane_bits(nearest != load(state.labels, first, TILE))
         lanes &= ~np.uint64(0) >> np.uint64(max(first + TILE - len(state.movers), 0))
         while lanes:
             lane, lanes = pop_lane(lanes)

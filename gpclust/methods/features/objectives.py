@@ -81,9 +81,8 @@ def _distinctness(data: Data, labels: np.ndarray) -> float:
     distances[rows, labels] = np.inf
     other = distances.min(axis=1)
     with np.errstate(invalid="ignore"):
-        silhouette = np.nansum(((other - own) / np.maximum(own, other))[sizes[labels] > 1]) / len(
-            rows
-        )
+        ratios = (other - own) / np.maximum(own, other)
+    silhouette = np.nansum(ratios[sizes[labels] > 1]) / len(rows)
     kept = data.closeness[labels[data.neighbors] == labels[:, None]].sum() / data.closeness.sum()
     return float(max(silhouette, 0) * max(kept - ((sizes / len(rows)) ** 2).sum(), 0))
 
@@ -112,9 +111,8 @@ def _find_modularities(
             sizes[labels[row]] += 1
             kept = 0.0
             for rank in range(neighbors.shape[1]):
-                kept += weights[row, rank] * (
-                    labels[np.uint32(neighbors[row, rank])] == labels[row]
-                )
+                is_within = labels[np.uint32(neighbors[row, rank])] == labels[row]
+                kept += weights[row, rank] * is_within
             modularities[individual] += kept
         for size in sizes:
             modularities[individual] -= (size / len(neighbors)) ** 2

@@ -33,6 +33,7 @@ def pair_table(X: np.ndarray) -> np.ndarray:
 
 
 def connectedness_by_pairs(table: np.ndarray, n_rows: int, partitions: Partitions) -> np.ndarray:
+    """Each partition's connectedness. There must be fewer than 65,536 rows."""
     count, most = len(partitions.labels), int(partitions.n_clusters.max())
     members, ends = np.empty((count, n_rows), np.uint16), np.zeros((count, most + 1), np.int64)
     totals = np.zeros(count)
@@ -67,14 +68,8 @@ def _sum_pairs(
         part = table[first * (first // BLOCK + 1) // 2 :]
         for individual in range(len(totals)):
             if partitions.n_clusters[individual]:
-                totals[individual] += _add_block(
-                    part,
-                    partitions.labels[individual],
-                    first,
-                    members[individual],
-                    starts[individual],
-                    ends[individual],
-                )
+                lists = members[individual], starts[individual], ends[individual]
+                totals[individual] += _add_block(part, partitions.labels[individual], first, *lists)
 
 
 @helper
