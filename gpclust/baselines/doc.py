@@ -43,7 +43,7 @@ class DOC(SubspaceBaseline):
         trying. Halving it doubles the seeds for each cluster, and can double the clusters.
     beta : float
         Below 0.5. One more feature is worth keeping only this share of a cluster's rows. Keep it
-        above twice the width, or slices of a cluster beat the whole.
+        well above twice the width, or slices of a cluster beat the whole.
     max_clusters : int, optional
         By default, clusters are taken until no box holds enough rows.
     max_trials : int
@@ -78,7 +78,7 @@ class DOC(SubspaceBaseline):
         width: float = 0.1,
         *,
         alpha: float = 0.05,
-        beta: float = 0.3,
+        beta: float = 0.4,
         max_clusters: int | None = None,
         max_trials: int = 10_000,
         scale: bool = True,

@@ -116,3 +116,8 @@ def test_proclus_kernels_match_numpy(n_rows):
     np.testing.assert_allclose(
         mean_spreads(X, medoids, members), gaps.mean(axis=1, where=members[..., None])
     )
+
+
+def test_docs_defaults_do_not_slice_large_clusters():
+    X, y = make_subspace(20, 4, n_samples=600, random_state=5)
+    assert adjusted_rand_score(y, DOC(random_state=0).fit_predict(X)) == 1
