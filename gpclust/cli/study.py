@@ -83,11 +83,12 @@ def _known(study: "Study", dataset: str) -> str:
 
 
 def _forget(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
-    from gpclust.study.forget import forget
+    from gpclust.study.forget import forget, forget_all
 
     if args.all == bool(args.dataset or args.method or args.seed):
         raise InputError("choose runs with --dataset, --method and --seed, or else give --all")
-    count = forget(study, layout, args.dataset, args.method, args.seed)
+    filters = (args.dataset, args.method, args.seed)
+    count = forget_all(layout) if args.all else forget(study, layout, *filters)
     print(f"Runs deleted: {count:,}. The next call of snakemake does them again.")
 
 
@@ -110,6 +111,8 @@ def _neighbors(study: "Study", layout: Layout, args: argparse.Namespace) -> None
 def _run(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
     from gpclust.study.job import Job, Placement
 
+    if args.workers < 1:
+        raise InputError("--workers must be at least 1")
     job = Job(study, layout, _known(study, args.dataset), args.batch)
     job.run(Placement(args.workers, args.cluster, args.fail_for_memory))
 

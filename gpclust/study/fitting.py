@@ -34,10 +34,10 @@ def fit(
             "the method needs the number of clusters, and the dataset has no labels to count: "
             "give n_clusters in the definition of the dataset or of the method"
         )
-    _warm_up(method, X)
-    estimator = method.build(seed, n_clusters)
     # Runs share X and y, so each gets its own to change.
     arguments = [X.copy(), y.copy()] if method.tuned_on_labels and y is not None else [X.copy()]
+    _warm_up(method, arguments)
+    estimator = method.build(seed, n_clusters)
 
     start = time.perf_counter()
     if method.evolves:
@@ -67,14 +67,17 @@ def _evolve(estimator: Any, X: np.ndarray, tables: Any) -> Any:
         return estimator.fit(X, tables=tables)
 
 
-def _warm_up(method: Method, X: np.ndarray) -> None:
+def _warm_up(method: Method, arguments: list[np.ndarray]) -> None:
     """Load or compile the method's kernels, so that the first run's time does not include it."""
-    if method.warm_up is None or method.import_path in _warmed_up:
+    # Parameters such as a representation choose among kernels.
+    kind = repr((method.import_path, method.parameters))
+    if method.warm_up is None or kind in _warmed_up:
         return
+    few_rows = [array[:_WARM_UP_ROWS].copy() for array in arguments]
     # The real fit reports bad parameters, and may suit its data where these few rows do not.
     with suppress(ValueError, TypeError):
-        method.with_parameters(method.warm_up).build(0, 2).fit(X[:_WARM_UP_ROWS].copy())
-        _warmed_up.add(method.import_path)
+        method.with_parameters(method.warm_up).build(0, 2).fit(*few_rows)
+        _warmed_up.add(kind)
 
 
 def _checked(labels: Any, n_rows: int) -> list[int]:

@@ -1,6 +1,7 @@
 """Deleting stored runs, so that the next call of Snakemake does them again."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from gpclust.runtime.errors import InputError
 from gpclust.study.batches import batches_of
@@ -30,18 +31,36 @@ def forget(
         filters = zip(run, (datasets, methods, seeds), strict=True)
         return all(not wanted or value in wanted for value, wanted in filters)
 
-    store, n_forgotten = Store(layout), 0
+    chosen: dict[Path, set[str]] = {}
     for dataset in study.datasets:
-        for number, runs in batches_of(study, dataset).items():
-            chosen = list(filter(is_chosen, runs))
-            if not chosen:
-                continue
-            if not layout.facts(dataset).exists():
-                raise InputError(f"{dataset} is not prepared, so its runs cannot be told apart")
-            facts = read_record(layout.facts(dataset))
-            # Snakemake looks for a job's output only if something made from it is missing too.
-            for path in (*map(layout.result_table, RESULT_TABLES), layout.batch(dataset, number)):
-                path.unlink(missing_ok=True)
-            keys = {run_key(study.variants[run.method], facts, run.seed) for run in chosen}
-            n_forgotten += sum(map(store.forget, keys))
-    return n_forgotten
+        for number, batch in batches_of(study, dataset).items():
+            if runs := list(filter(is_chosen, batch)):
+                chosen[layout.batch(dataset, number)] = _keys(study, layout, runs)
+    if not chosen:
+        raise InputError("no run of the study matches")
+    return _delete(layout, chosen, set().union(*chosen.values()))
+
+
+def forget_all(layout: Layout) -> int:
+    """Delete every stored run, including those that the config no longer asks for."""
+    batches = layout.results.glob(str(layout.batch("*", "*").relative_to(layout.results)))
+    return _delete(layout, list(batches), Store(layout).keys())
+
+
+def _keys(study: Study, layout: Layout, runs: list[Run]) -> set[str]:
+    """The keys of some runs on one dataset."""
+    dataset = runs[0].dataset
+    if not layout.facts(dataset).exists():
+        raise InputError(
+            f"dataset {dataset} is not prepared, so its runs cannot be told apart: "
+            f"first call snakemake with the target {layout.facts(dataset)}"
+        )
+    facts = read_record(layout.facts(dataset))
+    return {run_key(study.variants[run.method], facts, run.seed) for run in runs}
+
+
+def _delete(layout: Layout, batches: Iterable[Path], keys: Iterable[str]) -> int:
+    # Snakemake looks for a job's output only if something made from it is missing too.
+    for path in (*map(layout.result_table, RESULT_TABLES), *batches):
+        path.unlink(missing_ok=True)
+    return sum(map(Store(layout).forget, keys))

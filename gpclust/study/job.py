@@ -46,9 +46,12 @@ class Job:
         self._facts = read_record(layout.facts(dataset))
         self._size = size_of(self._facts)
         self._scoring = text_digest(scoring_code(), self._facts["labels_digest"])
+        batches = batches_of(study, dataset)
+        if batch not in batches:
+            raise InputError(f"dataset {dataset} has batches 1 to {len(batches)}, not {batch}")
         self._runs = {
             run_key(study.variants[run.method], self._facts, run.seed): run
-            for run in reversed(batches_of(study, dataset)[batch])
+            for run in reversed(batches[batch])
         }
         self._records: dict[str, Record] = {}
         self._failures: dict[str, Failure] = {}

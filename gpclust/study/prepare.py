@@ -1,5 +1,7 @@
 """Generating or reading a dataset, once for all of its runs."""
 
+import sys
+
 import numpy as np
 
 from gpclust.runtime.digests import array_digest
@@ -40,6 +42,7 @@ def _read(dataset: Dataset, layout: Layout) -> tuple[np.ndarray, np.ndarray | No
     options = {key: value for key, value in dataset.definition.items() if key != "n_clusters"}
     options |= {key: layout.root / path for key, path in dataset.files.items()}
     table = read_table(**options)
-    print(f"{dataset.name}: {table.summary()}")
+    # This reaches the terminal: the user should see which columns became features.
+    print(f"Dataset {dataset.name}: {table.summary()}", file=sys.stderr)
     dropped = np.flatnonzero(~table.kept).tolist()
     return table.X, table.labels, {"feature_names": table.feature_names, "dropped_rows": dropped}

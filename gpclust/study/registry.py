@@ -30,7 +30,11 @@ METHODS: dict[str, Method] = {
     "ng-2nn": _naive_graph({"n_neighbors": 2}),
     "ng-3nn": _naive_graph({"n_neighbors": 3}),
     "optics": Method(
-        "gpclust.baselines.optics.OPTICS", deterministic=True, tuned_on_labels=True, details=("xi",)
+        "gpclust.baselines.optics.OPTICS",
+        deterministic=True,
+        tuned_on_labels=True,
+        details=("xi",),
+        warm_up={},
     ),
     "hdbscan": Method("gpclust.baselines.hdbscan.HDBSCAN", deterministic=True),
     "mcl": Method("gpclust.baselines.mcl.MCL", deterministic=True, details=("radius",), warm_up={}),

@@ -1,14 +1,16 @@
 import gzip
+import json
 
 import numpy as np
 import pytest
 
+from gpclust.cli.main import main
 from gpclust.geometry.tables import build_tables
 from gpclust.runtime.errors import InputError
 from gpclust.study.layout import Layout
 from gpclust.study.plan import Study
 from gpclust.study.prepared import read_data, read_neighbors, write_data, write_neighbors
-from gpclust.study.records import DamagedFile
+from gpclust.study.records import DamagedFile, write_record, write_text
 from gpclust.study.store import Store, run_key
 
 FACTS = {"data_digest": "x", "labels_digest": "y", "n_clusters": 3}
@@ -72,3 +74,27 @@ def test_truncated_data_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     with pytest.raises(DamagedFile, match=r"data\.parquet is damaged.*delete it"):
         read_data(path)
+
+
+def test_forgetting_deletes_the_chosen_runs_and_what_was_made_from_them(tmp_path, capsys):
+    config = {"study": "s", "seeds": 2, "datasets": ["10d10c"], "methods": ["kmeans", "doc"]}
+    layout, variants = Layout("s", tmp_path), Study(config).variants
+    write_text(layout.config, json.dumps(config))
+    write_record(layout.facts("10d10c"), FACTS)
+    write_record(layout.batch("10d10c", 1), {})
+    keys = {(m, s): run_key(variants[m], FACTS, s) for m in variants for s in range(2)}
+    store = Store(layout)
+    for key in (*keys.values(), "outdated"):
+        store.put(key, {})
+
+    def forget(*flags):
+        return main(["study", "forget", str(layout.results), *flags])
+
+    assert [forget(), forget("--method", "dog"), forget("--seed", "9")] == [2, 2, 2]
+    assert "did you mean 'doc'" in capsys.readouterr().err
+    assert len(store.keys()) == 5
+    assert forget("--method", "doc", "--seed", "0") == 0
+    assert set(keys.values()) - store.keys() == {keys["doc", 0]}
+    assert not layout.batch("10d10c", 1).exists()
+    assert forget("--all") == 0
+    assert not store.keys()
