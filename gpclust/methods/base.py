@@ -125,6 +125,10 @@ class GPClusterer(Saveable, ClusterMixin, BaseEstimator, ABC):
     def _conclude(self, X: np.ndarray, problem: Any, grammar: Grammar, last: Generation) -> None:
         """Pick the winner, and set the fitted attributes that describe it."""
 
+    def _select_columns(self, X: np.ndarray, varying: list[int]) -> list[int]:
+        """The columns of the scaled rows that terminals may read."""
+        return varying
+
     def _replay(self, X: np.ndarray | None) -> Replay | None:
         """The fit's clustering, given the scaled training rows or, if it holds them, without."""
         return None
@@ -148,14 +152,14 @@ class GPClusterer(Saveable, ClusterMixin, BaseEstimator, ABC):
         data = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
         scaling = Scaling.of(data) if self.scale else Scaling.identity(data.shape[1])
         columns = np.flatnonzero(is_varying(data)).tolist()
-        grammar = self._grammar(columns)
-        self._require_memory(data, grammar)
+        self._require_memory(data, self._grammar(columns))
         data = scaling.apply(data)
         require_measurable(data)
         digest = array_digest(data)
         checkpoint = self._checkpoint(digest)
         seed = self._seed(checkpoint)
-        problem = self._problem(data, columns, tables, seed)
+        columns = self._select_columns(data, columns)
+        grammar, problem = self._grammar(columns), self._problem(data, columns, tables, seed)
         with open_scorer(problem, self.n_jobs, self.client) as scorer:
             search = Search(grammar, self._breeding(), seed, scorer)
             last, reason = self._evolve(search, checkpoint, started + (self.time_limit or np.inf))

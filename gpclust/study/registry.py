@@ -25,6 +25,10 @@ METHODS: dict[str, Method] = {
     "gpkm-mt-intra": _gpkmeans({"representation": "multi-tree", "objective": "intra"}),
     "gpkm-vec-conn": _gpkmeans({"representation": "vector", "objective": "connectedness"}),
     "gpkm-vec-intra": _gpkmeans({"representation": "vector", "objective": "intra"}),
+    "gpgc-adaptive": _evolving(
+        "gpclust.methods.adaptive.estimator.AdaptiveGPGC",
+        details=("stop_reason", "selected_features"),
+    ),
     "kmeans": _kmeans({"init": "random"}),
     "kmeans++": _kmeans({"init": "k-means++"}),
     "ng-2nn": _naive_graph({"n_neighbors": 2}),

@@ -16,12 +16,12 @@ from sklearn.utils.estimator_checks import (
     parametrize_with_checks,
 )
 
-from gpclust import GPGC, GPKMeans, load
+from gpclust import GPGC, AdaptiveGPGC, GPKMeans, load
 from tests import reference
 from tests.samples import KINDS, awkward_data
 
 QUICK = {"population_size": 24, "generations": 3, "random_state": 0}
-ESTIMATORS = [GPGC(**QUICK), GPKMeans(3, n_trees=2, **QUICK)]
+ESTIMATORS = [GPGC(**QUICK), AdaptiveGPGC(**QUICK), GPKMeans(3, n_trees=2, **QUICK)]
 
 
 @pytest.fixture(params=ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
@@ -36,7 +36,7 @@ def frame():
     return pd.DataFrame(values, columns=["a", "b", "c"], index=rng.permutation(75) + 100)
 
 
-@parametrize_with_checks([GPGC(population_size=64, generations=8)])
+@parametrize_with_checks([GPGC(population_size=64, generations=8), AdaptiveGPGC(**QUICK)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

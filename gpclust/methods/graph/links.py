@@ -1,7 +1,7 @@
 """The clustering process in float64, straight from formulas. This is what a model means."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -34,10 +34,17 @@ def summed(formulas: Sequence[Formula], read: Callable[[str], np.ndarray]) -> np
 
 
 def similarities(
-    formulas: Sequence[Formula], first: np.ndarray, second: np.ndarray, candidates: np.ndarray
+    formulas: Sequence[Formula],
+    first: np.ndarray,
+    second: np.ndarray,
+    candidates: np.ndarray,
+    words: Mapping[str, np.ndarray] | None = None,
 ) -> np.ndarray:
-    """The similarity of each `first[i]` to each `second[candidates[i, j]]`."""
-    features = {name: side_and_column(name) or (0, 0) for name in terminals_in(*formulas)}
+    """The similarity of each `first[i]` to each `second[candidates[i, j]]`.
+
+    `words` holds the terminals that are not features, with a row for each of `first`.
+    """
+    features = {name: read for name in terminals_in(*formulas) if (read := side_and_column(name))}
     result = np.empty(candidates.shape)
     step = max(_PAIRS_AT_A_TIME // candidates.shape[1], 1)
     for start in range(0, len(first), step):
@@ -46,6 +53,7 @@ def similarities(
             name: second[candidates[rows], column] if side else first[rows, column, None]
             for name, (side, column) in features.items()
         }
+        values.update((name, table[rows]) for name, table in (words or {}).items())
         result[rows] = summed(formulas, values.__getitem__)
     return result
 
@@ -56,8 +64,12 @@ def best_ranks(similarity: np.ndarray) -> np.ndarray:
 
 
 def choose_links(
-    formulas: Sequence[Formula], first: np.ndarray, second: np.ndarray, candidates: np.ndarray
+    formulas: Sequence[Formula],
+    first: np.ndarray,
+    second: np.ndarray,
+    candidates: np.ndarray,
+    words: Mapping[str, np.ndarray] | None = None,
 ) -> np.ndarray:
     """The row of `second` that each row of `first` links to."""
-    ranks = best_ranks(similarities(formulas, first, second, candidates))
+    ranks = best_ranks(similarities(formulas, first, second, candidates, words))
     return candidates[np.arange(len(first)), ranks]

@@ -24,6 +24,7 @@ FORMAT_VERSION = 1
 
 # A file names its estimator by one of these keys, never by an import path.
 _ESTIMATORS = {
+    "AdaptiveGPGC": "gpclust.methods.adaptive.estimator:AdaptiveGPGC",
     "GPGC": "gpclust.methods.gpgc:GPGC",
     "GPKMeans": "gpclust.methods.gpkmeans:GPKMeans",
     "NearestCentre": "gpclust.methods.nearest:NearestCentre",

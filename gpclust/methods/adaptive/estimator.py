@@ -1,0 +1,254 @@
+"""The AdaptiveGPGC estimator."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from gpclust.geometry.neighbors import nearest_neighbors, nearest_rows
+from gpclust.geometry.tables import NeighborTables
+from gpclust.gp.formula import parse_formula, terminals_in
+from gpclust.gp.primitives import Grammar
+from gpclust.gp.search import Generation
+from gpclust.methods.adaptive.columns import structured_columns
+from gpclust.methods.adaptive.front import CRITERIA, build_front, contenders
+from gpclust.methods.adaptive.landscape import Landscape, merged_labels
+from gpclust.methods.adaptive.merging import Stop
+from gpclust.methods.adaptive.neighborhoods import WORDS, Neighborhoods, neighborhood_size
+from gpclust.methods.adaptive.problem import AdaptiveProblem, weighted_terminals
+from gpclust.methods.adaptive.replay import AdaptiveReplay
+from gpclust.methods.adaptive.wording import procedure
+from gpclust.methods.base import GPClusterer, at_least
+from gpclust.methods.graph.links import choose_links, columns_read
+from gpclust.methods.saving import fields
+from gpclust.metrics.quality import cluster_quality
+from gpclust.runtime.errors import InputError
+from gpclust.runtime.memory import require_memory
+
+_DEPTH = 4
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class AdaptiveGPGC(GPClusterer):
+    """Graph clustering that selects its columns, and cuts where the density of rows dips.
+
+    An evolved formula links each row to a near neighbour, which makes many small pieces. Pieces
+    are then merged until only valleys in the density lie between them. It finds the number of
+    clusters, from 2 up; if there is no valley, `objective_value_` is negative.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        Merge down to this many clusters, wherever the valleys are.
+    min_cluster_size : int, optional
+        No cluster is smaller. By default half of `n_neighbors`, before repeats widen that.
+    select_features : bool
+        Whether to measure distances only in the columns that carry structure. Turn it off if a
+        column matters although it is independent of all the others.
+    n_neighbors : int, optional
+        The neighbours over which density is measured: by default the lesser of 2 log2(n) and
+        sqrt(n), and more if rows repeat. Try 5 to 10 for thin shapes that lie close together.
+    n_candidates : int
+        The neighbours that a row may link to; at most `n_neighbors` are used. More gives larger
+        pieces, and a piece is never split. 3 to 5 do best.
+    population_size, generations : int
+        More raises the objective a little, and seldom changes the clusters.
+    max_depth : int, optional
+        Of the one formula; 4 by default.
+    tournament_size, n_elites, mutation_rate, scale, random_state, verbose, n_jobs, client, \
+time_limit, checkpoint, checkpoint_interval
+        As for `GPGC`.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The connected components of `links_` and `merges_` together.
+    n_clusters_ : int
+    selected_features_ : ndarray
+        The columns in which neighbours, density and the objective are measured.
+    formulas_ : list of str
+        One simplified formula, over the selected columns and the words `density`,
+        `candidate_density`, `distance`, `shared` and `mutual`.
+    features_used_ : ndarray
+        The columns that the formula itself reads. There may be none.
+    links_ : ndarray of shape (n_samples,)
+        The row that each row links to.
+    merges_ : ndarray of shape (n_merges, 2)
+        In the order of merging, a row from each of the two clusters.
+    front_ : DataFrame
+        The models that `select` can switch to. Its measures are in the selected columns.
+    objective_value_ : float
+        The entropy of the clusters, less the cost of their boundaries. One cluster has 0.
+    fitness_ : float
+        Equation 6 of the GPGC paper, over all columns. It plays no part in the search.
+    history_ : DataFrame
+        A row for each generation. Its fitness is the objective, less 0.001 for each node.
+    n_neighbors_, n_candidates_, min_cluster_size_, n_pieces_ : int
+    stop_reason_, seed_, scaling_, rows_
+        As for `GPGC`.
+    """
+
+    n_clusters: int | None = None
+    min_cluster_size: int | None = None
+    select_features: bool = True
+    n_neighbors: int | None = None
+    n_candidates: int = 4
+    population_size: int = 64
+    generations: int = 10
+    tournament_size: int = 3
+    n_elites: int = 2
+    mutation_rate: float = 0.3
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **GPClusterer._parameter_constraints,
+        "n_clusters": [at_least(1), None],
+        "min_cluster_size": [at_least(1), None],
+        "select_features": ["boolean"],
+        "n_neighbors": [at_least(1), None],
+        "n_candidates": [at_least(1)],
+    }
+    _saved: ClassVar[Mapping[str, fields.Field]] = {
+        **GPClusterer._saved,
+        "labels_": fields.Indices(("rows",), into="clusters", training=True),
+        "links_": fields.Indices(("rows",), into="rows", training=True),
+        "merges_": fields.Indices(("merges", "ends"), into="rows", training=True),
+        "selected_features_": fields.Indices(("selected features",), into="features"),
+        "n_neighbors_": fields.Count("neighbours", within="rows"),
+        "n_candidates_": fields.Count(within="neighbours"),
+        "min_cluster_size_": fields.Count(within="rows"),
+        "n_pieces_": fields.Count(within="rows"),
+        "front_": fields.Frame(),
+        "rows_": fields.ScaledRows(training=True),
+    }
+    _words: ClassVar[Mapping[str, str]] = WORDS
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The cluster of each row's most similar candidate. A training row keeps its own label."""
+        rows = self._scaled(X)
+        self._require_rows()
+        known, new = (part[:, self.selected_features_] for part in (self.rows_, rows))
+        size, n_jobs = self.n_neighbors_, self.n_jobs
+        nearest = nearest_rows(known, new, size, n_jobs)
+        neighborhoods = Neighborhoods.of(nearest_neighbors(known, size, n_jobs), size)
+        words = neighborhoods.words(self.n_candidates_, nearest)
+        candidates = nearest.indices[:, : self.n_candidates_]
+        links = choose_links(self._parsed(), rows, self.rows_, candidates, words)
+        return self.labels_[np.where(nearest.distances[:, 0] == 0, candidates[:, 0], links)]
+
+    def select(self, row: int) -> Self:
+        """Become the model in the row of `front_` with this index, and return self."""
+        check_is_fitted(self, "front_")
+        if row not in self.front_.index:
+            raise InputError(f"front_ has no row {row!r}: it has 0 to {len(self.front_) - 1}.")
+        self._require_rows()
+        self._become(row, self._survey(self.rows_))
+        return self
+
+    def _select_columns(self, X: np.ndarray, varying: list[int]) -> list[int]:
+        self._check_hints(len(X))
+        if not self.select_features or not varying:
+            return varying or [0]
+        return np.array(varying)[structured_columns(X[:, varying], self.n_jobs)].tolist()
+
+    def _check_hints(self, n_rows: int) -> None:
+        count, size = self.n_clusters or 1, self.min_cluster_size or 1
+        if count * size > n_rows:
+            raise InputError(
+                f"There are {n_rows:,} rows, too few for n_clusters={self.n_clusters} and "
+                f"min_cluster_size={self.min_cluster_size}."
+            )
+
+    def _grammar(self, columns: list[int]) -> Grammar:
+        return Grammar(weighted_terminals(columns), 1, int(self.max_depth or _DEPTH))
+
+    def _crossover(self) -> str:
+        return "same-index"
+
+    def _neighbor_count(self, n_rows: int, n_distinct: int) -> int:
+        return min(int(self.n_neighbors or neighborhood_size(n_rows, n_distinct)), n_rows - 1)
+
+    def _problem_bytes(self, n_rows: int, n_features: int, n_neighbors: int = 0) -> float:
+        size = n_neighbors or self._neighbor_count(n_rows, n_rows)
+        scoring = 3 * self.population_size + effective_n_jobs(self.n_jobs) * (48 * size + 300)
+        return n_rows * (240 * size + 40 * n_features + scoring)
+
+    def _problem(
+        self, X: np.ndarray, columns: list[int], tables: NeighborTables | None, seed: int
+    ) -> AdaptiveProblem:
+        size = self._neighbor_count(len(X), len({row.tobytes() for row in X[:, columns]}))
+        job = f"AdaptiveGPGC on {len(X):,} rows with {size:,} neighbours"
+        require_memory(self._problem_bytes(len(X), X.shape[1], size), job, "Lower n_neighbors.")
+        n_candidates = min(int(self.n_candidates), size)
+        landscape = Landscape(X, np.array(columns), size, n_candidates, tables, self.n_jobs)
+        # Left to itself, the least size stays well under the mean size of the clusters asked for.
+        least = max(
+            min(self._neighbor_count(len(X), len(X)) // 2, len(X) // (4 * (self.n_clusters or 1))),
+            1,
+        )
+        # The search is for two clusters or more, since all formulas tie at one.
+        stop = Stop(
+            int(self.min_cluster_size or least), int(self.n_clusters or 2), self.n_clusters is None
+        )
+        return AdaptiveProblem(landscape, self._grammar(columns).terminals, stop)
+
+    def _conclude(
+        self, X: np.ndarray, problem: AdaptiveProblem, grammar: Grammar, last: Generation
+    ) -> None:
+        landscape, stop = problem.landscape, problem.stop
+        self.rows_, self.selected_features_ = X, landscape.columns
+        self.n_neighbors_ = landscape.n_neighbors
+        self.n_candidates_ = landscape.candidates.indices.shape[1]
+        self.min_cluster_size_ = stop.min_size
+        self.front_ = build_front(landscape, contenders(last, grammar.terminals), stop)
+        self._become(self.front_.selected.idxmax(), landscape)
+        if self.n_clusters not in (None, self.n_clusters_):
+            warnings.warn(
+                f"Found {self.n_clusters_} clusters, not n_clusters={self.n_clusters}: the links "
+                "made too few pieces. Lower min_cluster_size or n_candidates.",
+                stacklevel=3,
+            )
+
+    def _become(self, row: int, landscape: Landscape) -> None:
+        formulas = [parse_formula(self.front_.formula[row])]
+        self.links_ = landscape.links(formulas)
+        stop = Stop(self.min_cluster_size_, int(self.front_.n_clusters[row]), False)
+        self.objective_value_, self.n_clusters_, self.merges_ = landscape.merge(self.links_, stop)
+        self.n_pieces_ = self.n_clusters_ + len(self.merges_)
+        self.labels_ = merged_labels(self.links_, self.merges_)
+        self.fitness_ = cluster_quality(self.rows_, self.labels_, tables=landscape.whole).fitness
+        self.front_ = self.front_.assign(selected=self.front_.index == row)
+        self.features_used_ = columns_read(formulas)
+        self.formulas_ = [self.front_.formula[row]]
+
+    def _survey(self, rows: np.ndarray) -> Landscape:
+        counts = self.n_neighbors_, self.n_candidates_
+        return Landscape(rows, self.selected_features_, *counts, n_jobs=self.n_jobs)
+
+    def _replay(self, X: np.ndarray | None) -> AdaptiveReplay | None:
+        rows = self.rows_ if self._holds_rows() else X
+        if rows is None:
+            return None
+        stop = Stop(self.min_cluster_size_, self.n_clusters_, False)
+        return AdaptiveReplay(rows, self._parsed(), self._survey, stop)
+
+    def _procedure(self, names: Sequence[str]) -> list[str]:
+        return procedure(self, names)
+
+    def _distance_columns(self) -> np.ndarray:
+        return self.selected_features_
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        front, known = self.front_, self._grammar(self.selected_features_.tolist()).terminals
+        fields.require(len(self.selected_features_), "no column is selected")
+        fields.require({*CRITERIA, "formula", "selected"} <= {*front}, "the front lacks a column")
+        used = terminals_in(*map(parse_formula, front.formula))
+        fields.require(used <= {*known}, "a formula of the front reads an unknown terminal")
+        if self._holds_rows():
+            joined = merged_labels(self.links_, self.merges_)
+            fields.require(np.array_equal(joined, self.labels_), "the merges give other labels")

@@ -1,0 +1,108 @@
+"""The trade-offs that a search leaves: formulas of several sizes, and numbers of clusters."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gpclust.geometry.components import link_components
+from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS
+from gpclust.gp.formula import Formula, format_formula
+from gpclust.gp.search import Generation
+from gpclust.gp.simplify import count_nodes, simplify
+from gpclust.methods.adaptive.landscape import Landscape, merged_labels
+from gpclust.methods.adaptive.merging import Stop, merge
+from gpclust.methods.adaptive.problem import search_fitness
+from gpclust.methods.graph.replay import LinkReplay
+from gpclust.metrics.partition_scores import order_along_tree, score_partition
+
+# Each criterion, with the sign that makes more of it better.
+CRITERIA = {
+    "n_clusters": -1,
+    "n_nodes": -1,
+    "objective_value": 1,
+    "connectedness": 1,
+    "sparsity": -1,
+    "separation": 1,
+}
+_QUALITY = ("connectedness", "sparsity", "separation")
+_MOST_CONTENDERS = 6
+# The winner is tried at every number of clusters up to 20, and then in steps of 5%.
+_LEVEL_STEP = 1.05
+_LEVELS_BEYOND = 10
+
+
+def contenders(last: Generation, terminals: Sequence[str]) -> list[list[Formula]]:
+    """The winner, then individuals whose objective no other as short matches, the best first."""
+    population, objective = last.population, last.scores[:, 2]
+    sizes = np.array([population.size(i) for i in range(len(population))])
+    found, best = [], -np.inf
+    for individual in np.lexsort((-objective, sizes)):
+        if objective[individual] > best:
+            best = objective[individual]
+            found.append(population.formulas(individual, terminals))
+    return [last.champion.formulas(0, terminals), *found[::-1]][:_MOST_CONTENDERS]
+
+
+def build_front(
+    landscape: Landscape, individuals: Sequence[list[Formula]], stop: Stop
+) -> pd.DataFrame:
+    """Models that no other beats on all CRITERIA, by number of clusters. One is `selected`.
+
+    Each individual is merged as in the search, and the first to other numbers of clusters too.
+    """
+    winner, *others = individuals
+    found, *levels = _models(landscape, winner, stop, at_many_levels=True)
+    searched = [found, *(next(_models(landscape, formulas, stop)) for formulas in others)]
+    # In many dimensions a piece touches so many others that each boundary alone can pass for a
+    # valley, and merging stops early. The objective adds them up, so it may go further.
+    coarser = [row for row in levels if stop.n_clusters <= row["n_clusters"] < found["n_clusters"]]
+    frame = pd.DataFrame([*searched, *coarser, *levels])
+    frame["selected"] = frame.index == _default_pick(frame[: len(searched) + len(coarser)], stop)
+    frame = frame.drop_duplicates(list(CRITERIA))
+    front = frame[frame.selected | ~_dominated(frame)]
+    return front.sort_values(["n_clusters", "n_nodes"], kind="stable", ignore_index=True)
+
+
+def _models(
+    landscape: Landscape, formulas: list[Formula], stop: Stop, at_many_levels: bool = False
+) -> Iterator[dict[str, Any]]:
+    links = landscape.links(formulas)
+    replay = LinkReplay(landscape.rows, landscape.candidates, links, landscape.words)
+    (formula,) = simplify(formulas, replay.keeps)
+    tables, pieces = landscape.tables, link_components(links)
+    ordered = order_along_tree(tables, CONNECTEDNESS_NEIGHBORS, tables.indices.shape[1])
+    outcomes = [merge(landscape.graph, pieces, stop)]
+    for level in _levels(outcomes[0].n_clusters) if at_many_levels else ():
+        outcomes.append(merge(landscape.graph, pieces, Stop(stop.min_size, level, False)))
+    for objective, n_clusters, merges in outcomes:
+        # Each row links into its own cluster, so none has its nearest fellow beyond the table.
+        quality = score_partition(ordered, merged_labels(links, merges), np.zeros(len(links)))
+        yield {
+            "n_clusters": n_clusters,
+            "n_nodes": count_nodes(formula),
+            "objective_value": objective,
+            **{name: quality[name] for name in _QUALITY},
+            "formula": format_formula(formula),
+        }
+
+
+def _levels(found: int) -> Iterator[int]:
+    level = 1
+    while level <= max(2 * found, found + _LEVELS_BEYOND):
+        yield level
+        level = max(level + 1, int(level * _LEVEL_STEP + 0.5))
+
+
+def _default_pick(frame: pd.DataFrame, stop: Stop) -> int:
+    """The label of the row that the search would prefer."""
+    return int(
+        search_fitness(frame.objective_value, frame.n_clusters, frame.n_nodes, stop).idxmax()
+    )
+
+
+def _dominated(frame: pd.DataFrame) -> np.ndarray:
+    """No two rows are equal, so one that another matches on everything is beaten on something."""
+    merits = frame[list(CRITERIA)].to_numpy(float) * list(CRITERIA.values())
+    return (merits[:, None] <= merits).all(axis=2).sum(axis=1) > 1

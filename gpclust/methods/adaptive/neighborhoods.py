@@ -1,0 +1,97 @@
+"""What a formula may know about a row and its candidates, besides their features."""
+
+import math
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from gpclust.geometry.tables import NeighborTables
+from gpclust.geometry.tiles import Neighbors
+from gpclust.runtime.jit import kernel
+
+# The first two are of one row each, and the rest are of a pair.
+WORDS = {
+    "density": "the share of training rows whose neighbours are farther off than the row's",
+    "candidate_density": "the share of training rows whose neighbours are farther off than the "
+    "candidate's",
+    "distance": "the distance to the candidate, over that to the row's last candidate",
+    "shared": "the share of the row's neighbourhood that is also in the candidate's",
+    "mutual": "the share of the candidate's neighbours that are no nearer to it than the row is",
+}
+_MOST_NEIGHBORS = 128
+
+
+def neighborhood_size(n_rows: int, n_distinct: int) -> int:
+    """It grows as log n, which is what keeps the neighbour graph of one cluster connected.
+
+    In rounded data a neighbourhood has to reach past the copies of a row, or each value would be
+    a cluster. If there are only a few distinct rows, though, that is just what they are.
+    """
+    counted = n_distinct if n_distinct**2 > n_rows else n_rows
+    size = min(2 * math.log2(counted), math.sqrt(counted)) * n_rows / counted
+    return min(round(size), _MOST_NEIGHBORS)
+
+
+class Neighborhoods(NamedTuple):
+    """The training rows' nearest neighbours. A row's reach is its mean distance to them."""
+
+    indices: np.ndarray  # (n, k) int32
+    distances: np.ndarray  # (n, k)
+    reach: np.ndarray  # (n,)
+
+    @classmethod
+    def of(cls, found: Neighbors | NeighborTables, size: int) -> Self:
+        indices = np.ascontiguousarray(found.indices[:, :size], np.int32)
+        distances = np.ascontiguousarray(found.distances[:, :size])
+        return cls(indices, distances, distances.mean(axis=1))
+
+    def nearest(self, count: int) -> Neighbors:
+        return Neighbors(self.indices[:, :count], self.distances[:, :count])
+
+    def words(self, n_candidates: int, new: Neighbors | None = None) -> dict[str, np.ndarray]:
+        """WORDS, as (rows, 1) or (rows, candidates), of the training rows or of `new` ones."""
+        indices, distances = new or self.nearest(self.indices.shape[1])
+        candidates, near = indices[:, :n_candidates], distances[:, :n_candidates]
+        nearer = np.column_stack(
+            [
+                (self.distances[candidate] < distance[:, None]).mean(axis=1)
+                for candidate, distance in zip(candidates.T, near.T, strict=True)
+            ]
+        )
+        values = (
+            self._density(distances.mean(axis=1))[:, None],
+            self._density(self.reach)[candidates],
+            np.divide(near, near[:, -1:], out=np.zeros(near.shape), where=near > 0),
+            self.shared(indices, n_candidates),
+            1 - nearer,
+        )
+        return dict(zip(WORDS, values, strict=True))
+
+    def shared(self, indices: np.ndarray, count: int) -> np.ndarray:
+        """For the first `count` of each row's neighbours, the share of them all that it has too.
+
+        A neighbour has itself, so no share is zero.
+        """
+        overlaps = np.zeros((len(indices), count))
+        marks = np.full(len(self.indices), -1, np.int32)
+        _count_overlaps(np.ascontiguousarray(indices), self.indices, marks, overlaps)
+        return (overlaps + 1) / indices.shape[1]
+
+    def _density(self, reach: np.ndarray) -> np.ndarray:
+        return 1 - np.searchsorted(np.sort(self.reach), reach, side="right") / len(self.reach)
+
+
+@kernel
+def _count_overlaps(
+    ours: np.ndarray, theirs: np.ndarray, marks: np.ndarray, overlaps: np.ndarray
+) -> None:
+    """Add to `overlaps[i, j]` the rows in both `ours[i]` and `theirs[ours[i, j]]`.
+
+    `marks` has -1 for each row of `theirs`, and is used up.
+    """
+    for row in range(len(ours)):
+        for neighbor in ours[row]:
+            marks[neighbor] = row
+        for rank in range(overlaps.shape[1]):
+            for other in theirs[ours[row, rank]]:
+                overlaps[row, rank] += marks[other] == row
