@@ -54,12 +54,17 @@ def _schema() -> dict[str, Any]:
 
 
 def _with_numbers(value: Any, key: str = "") -> Any:
-    """Mend two numbers as people type them: 1e-3, which YAML reads as text, and 30.0 for 30."""
+    """Mend numbers as people type them: 30.0 for 30, and those that arrive as text.
+
+    YAML reads 1e-3 as text, and Snakemake does so with the items of `--config seeds=[1,2]`.
+    """
     if isinstance(value, dict):
         inside = key if key in ("method_definitions", "grid") else ""
         return {name: _with_numbers(item, inside or name) for name, item in value.items()}
     if isinstance(value, list):
         return [_with_numbers(item, key) for item in value]
+    if key == "seeds" and isinstance(value, str) and value.isdecimal():
+        return int(value)
     if key in ("method_definitions", "grid", "noise"):
         is_number = isinstance(value, str) and re.fullmatch(r"-?\d+\.?\d*[eE][-+]?\d+", value)
         return float(value) if is_number else value

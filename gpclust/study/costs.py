@@ -36,9 +36,15 @@ TYPICAL = Size(2500, 50, 10)
 FITS = {
     "GPGC": Cost(2.0, rows=1.3, bytes_a_row=1e4),
     "AdaptiveGPGC": Cost(3.0, rows=1.3, bytes_a_row=1e4),
-    "GPKMeans": Cost(60.0, rows=1.2, features=0.2, clusters=0.6, bytes_a_row=4e4),
+    "GPKMeans": Cost(12.0, rows=1.2, features=0.2, clusters=0.6, bytes_a_row=4e4),
     "KMeans": Cost(0.03, features=0.8, clusters=0.8),
     "NaiveGraph": Cost(0.05, rows=1.8, features=0.7),
+    "OPTICS": Cost(1.3, rows=1.7, features=0.2, bytes_a_row=1.2e5),
+    "HDBSCAN": Cost(0.15, rows=2.0, features=0.7),
+    "MCL": Cost(0.5, rows=1.3, bytes_a_row=1e5),
+    "MOCK": Cost(7.0, rows=1.2, features=0.5, bytes_a_row=2e4),
+    "PROCLUS": Cost(0.15, features=0.8, clusters=1.5),
+    "DOC": Cost(1.0, features=1.0, clusters=1.0),
 }
 UNKNOWN_FIT = Cost(2.0, rows=2.0, features=0.5, bytes_a_pair=8)
 SCORING = Cost(0.02, features=0.5)

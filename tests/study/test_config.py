@@ -74,6 +74,7 @@ def test_numbers_as_people_type_them():
     )
     assert study.variants["m(tol=0.001)"].method.parameters == {"algorithm": "elkan", "tol": 0.001}
     assert len(study.runs["50d20c"]) == 2
+    assert [run.seed for run in planned("seeds: ['3', '10']").runs["50d20c"]] == [3, 10]
 
 
 def test_experiments_inherit_and_share_runs():

@@ -25,7 +25,8 @@ def test_auto_farms_only_when_long_runs_are_too_few(name, n_runs, size, n_worker
 
 
 @pytest.fixture
-def wired(monkeypatch):
+def wired(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("GPCLUST_CLUSTER", raising=False)
     base = {"study": "s", "datasets": ["10d10c", "1000d100c"], "methods": ["gpgc-aic"]}
     return lambda **changes: Wiring(base | changes)
