@@ -45,9 +45,9 @@ def fit_file(
     say(f"Clustering with {args.method}.{' The first run compiles for a while.' * _is_first_run()}")
     interrupted = _run(estimator, frame, say)
 
+    write_output(labels_csv(table, estimator.labels_), labels_path)
     for stale in (model_path, report_path):
         stale.unlink(missing_ok=True)
-    write_output(labels_csv(table, estimator.labels_), labels_path)
     scores = _agreement(table, estimator.labels_)
     say(_outcome(estimator, scores))
     account = _save(estimator, frame, model_path, method.evolves, args.formulas_only, say)

@@ -23,8 +23,8 @@ def refuse_to_overwrite(
 ) -> None:
     sources = [source for source in inputs if source is not None and Path(source).exists()]
     for path in (path for path in outputs if path.exists()):
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; give another --out")
+        if not path.is_file():
+            raise InputError(f"{path} is not an ordinary file; give another --out")
         if any(map(path.samefile, sources)):
             raise InputError(f"{path} is also an input; give another --out")
         if not overwrite:

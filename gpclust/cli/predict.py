@@ -9,9 +9,10 @@ from gpclust.cli.reading import add_reading_flags, read_from_flags
 from gpclust.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from gpclust.datasets.table import Table
+
+# From the middle of a column's training range, in widths of that range.
+_FAR = 2.5
 
 
 def add_command(subparsers: argparse._SubParsersAction) -> None:
@@ -43,45 +44,51 @@ def _predict(args: argparse.Namespace) -> None:
 
     import pandas as pd
 
-    from gpclust.methods.saving.fields import Floats
-    from gpclust.methods.saving.model_file import checking, read_model
+    from gpclust.methods.saving.model_file import read_model
 
     model, attachments = read_model(path)
-    names = getattr(model, "feature_names_in_", None)
-    table = read_from_flags(args.data, args, feature_columns=() if names is None else list(names))
+    names = list(getattr(model, "feature_names_in_", []))
+    medians = _training_medians(model, attachments, path) if args.missing == "impute" else []
+    table = read_from_flags(args.data, args, feature_columns=names, medians=medians)
     if table.X.shape[1] != model.n_features_in_:
         raise InputError(
             f"{path} has no column names and takes {model.n_features_in_} features, but "
             f"{args.data} has {table.X.shape[1]}; give --ignore-column for each that is no feature"
         )
-    notes, X = [table.summary()], table.X
-    if table.imputed.any():
-        medians = _medians_of_rows(model)
-        if "medians" in attachments:
-            with checking(path, "its medians"):
-                sizes = {"features": model.n_features_in_}
-                medians = Floats(("features",)).decode(attachments["medians"], model, sizes)
-        X = _imputed(table, medians, notes)
-    labels = model.predict(X if names is None else pd.DataFrame(X, columns=names, copy=False))
+    warnings = _check_range(model, table, args.data)
+    labels = model.predict(pd.DataFrame(table.X, columns=names, copy=False) if names else table.X)
     write_output(labels_csv(table, labels), args.out)
     if not args.quiet:
-        tell("\n  ".join(notes))
+        tell("\n  ".join([table.summary(), *warnings]))
 
 
-def _medians_of_rows(model: Any) -> "np.ndarray | None":
+def _check_range(model: Any, table: "Table", source: str) -> list[str]:
+    """Every row gets some cluster, so values in other units would go unnoticed."""
     import numpy as np
 
+    from gpclust.datasets.columns import name_some
+    from gpclust.geometry.scaling import LARGEST_VALUE
+
+    with np.errstate(over="ignore"):
+        extremes = model.scaling_.apply(np.array([table.X.min(axis=0), table.X.max(axis=0)]))
+    reach, names = np.abs(extremes - 0.5).max(axis=0), np.array(table.feature_names, object)
+    if huge := names[reach > LARGEST_VALUE].tolist():
+        raise InputError(f"{source} has values too large to measure in {name_some(huge)}")
+    far = names[reach > _FAR].tolist() if model.scale else []
+    return [f"Far outside the training data, so check the units: {name_some(far)}."] if far else []
+
+
+def _training_medians(model: Any, attachments: dict[str, Any], path: Path) -> list[float]:
+    """So that a row's cluster does not depend on the rest of its file. Empty if unknown."""
+    import numpy as np
+
+    from gpclust.methods.saving.fields import Floats
+    from gpclust.methods.saving.model_file import checking
+
+    if "medians" in attachments:
+        with checking(path, "its medians"):
+            sizes = {"features": model.n_features_in_}
+            return Floats(("features",)).decode(attachments["medians"], model, sizes).tolist()
     if not model._holds_rows():
-        return None
-    return np.median(model.rows_, axis=0) * model.scaling_.span + model.scaling_.minimum
-
-
-def _imputed(table: "Table", medians: "np.ndarray | None", notes: list[str]) -> "np.ndarray":
-    """A row's cluster should not depend on the other rows of its file."""
-    import numpy as np
-
-    if medians is None:
-        notes.append("The medians are this file's: the model has none from its training data.")
-        return table.X
-    notes.append("The medians are those of the training data.")
-    return np.where(table.imputed, medians, table.X)
+        return []
+    return (np.median(model.rows_, axis=0) * model.scaling_.span + model.scaling_.minimum).tolist()

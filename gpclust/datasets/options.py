@@ -59,7 +59,9 @@ class ReadOptions:
     ignore_rows: str | int | None = None
     sheet: str | int | None = None
     encoding: str = "utf-8"
+    # Not for users: the command line's wording, and a model's medians to impute in new rows.
     from_flags: bool = False
+    medians: Sequence[float] = ()
 
     def __post_init__(self) -> None:
         for name in LIST_OPTIONS:

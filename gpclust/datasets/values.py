@@ -94,6 +94,9 @@ def _settle_gaps(
     everything, n_gaps = np.ones(len(X), bool), int(gaps.sum())
     if not n_gaps:
         return Values(X, everything, gaps, [])
+    if options.missing == "impute" and len(options.medians) == X.shape[1]:
+        note = f"Missing or infinite values replaced by the training data's median: {n_gaps:,}."
+        return Values(np.where(gaps, options.medians, X), everything, gaps, [note])
     if len(void := np.flatnonzero(gaps.all(axis=0))):
         name = list(features.values())[void[0]]
         raise InputError(f"column {quoted(name)} has no finite value in any row")

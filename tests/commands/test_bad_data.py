@@ -27,8 +27,9 @@ DATA = {
     "two rows": _TWO_GROUPS[11:13],
     "three rows": _TWO_GROUPS[11:14],
 }
-_QUICK = {"mock": ["--set", "generations=5"]}
-_EVERY_TIME = ("gpgc-aic", "gpkm-vec-conn", "kmeans++")
+_QUICK = {"mock": ["--generations", 5], "gpkm": ["--set", "max_depth=3"]}
+_EVERY_TIME = ("gpgc-aic", "kmeans++")
+_ONLY_OTHER_SETTINGS = ("gpgc-ric", "gpgc-sic", "gpkm-mt-conn", "gpkm-vec-intra", "ng-3nn")
 
 
 def write(X):
@@ -39,11 +40,13 @@ def marked(method):
     return pytest.param(method, marks=() if method in _EVERY_TIME else pytest.mark.slow)
 
 
-@pytest.mark.parametrize("method", [marked(method) for method in METHODS])
+@pytest.mark.parametrize("method", [marked(m) for m in METHODS if m not in _ONLY_OTHER_SETTINGS])
 def test_awkward_data_gives_a_sound_fit_or_one_line(method, fit, gpclust):
     for case, X in DATA.items():
         write(X)
-        outcome = fit("data.csv", "--overwrite", *_QUICK.get(method, []), method=method, k=2)
+        outcome = fit(
+            "data.csv", "--overwrite", *_QUICK.get(method.split("-")[0], []), method=method, k=2
+        )
         if outcome.code:
             assert len(X) <= 3 or case == "one row many times", (case, outcome.err)
             assert "rows" in outcome.error(), case

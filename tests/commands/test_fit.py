@@ -181,6 +181,15 @@ def test_predict_matches_columns_by_name(fit, gpclust, birds):
     assert "no column 'mass'; did you mean" in gpclust("predict", "out", "new.csv").error()
 
 
+def test_predict_names_a_column_in_other_units(fit, gpclust, birds):
+    fit("birds.csv", method="kmeans++")
+    assert "units" not in gpclust("predict", "out", "birds.csv").err
+    birds.assign(mass=birds["mass"] * 1000).to_csv("new.csv", index=False)
+    assert "check the units: 'mass'." in gpclust("predict", "out", "new.csv").err
+    birds.assign(mass=birds["mass"] * 1e300).to_csv("new.csv", index=False)
+    assert "too large to measure in 'mass'" in gpclust("predict", "out", "new.csv").error()
+
+
 def test_predict_takes_one_row_and_overwrites_only_when_asked(fit, gpclust, birds):
     fit("birds.csv", method="kmeans++")
     birds[-1:].to_csv("one.csv", index=False)
@@ -189,6 +198,8 @@ def test_predict_takes_one_row_and_overwrites_only_when_asked(fit, gpclust, bird
     assert Path("new.csv").read_text() == "ring,kind,cluster\n028,skua,2\n"
     assert "new.csv exists" in gpclust(*command).error()
     assert gpclust(*command, "--overwrite").code == 0
+    os.mkfifo("pipe")
+    assert "not an ordinary file" in gpclust(*command, "--overwrite", "--out", "pipe").error()
 
 
 def test_predict_imputes_the_medians_of_the_training_data(fit, gpclust, birds):
@@ -196,6 +207,19 @@ def test_predict_imputes_the_medians_of_the_training_data(fit, gpclust, birds):
     Path("new.csv").write_text("bill (mm),mass,größe\n20.5,,\n" + "20.5,6000,9\n" * 2, "utf-8")
     assert "row 2, column 'mass' is empty" in gpclust("predict", "out", "new.csv").error()
     assert gpclust("predict", "out", "new.csv", "--missing", "impute").out == "cluster\n0\n2\n2\n"
+
+
+@pytest.mark.parametrize("from_python", [False, True])
+def test_predict_imputes_in_a_file_of_one_row(from_python, fit, gpclust, birds):
+    fit("birds.csv")
+    model = load("out/model.json")
+    if from_python:
+        model.save("out/model.json")
+    Path("new.csv").write_text("bill (mm),mass,größe\n40.5,,5.1\n", "utf-8")
+    row = pd.DataFrame([[40.5, birds["mass"].median(), 5.1]], columns=FEATURES)
+    outcome = gpclust("predict", "out", "new.csv", "--missing", "impute")
+    assert outcome.out == f"cluster\n{model.predict(row)[0]}\n"
+    assert "the training data's median: 1." in outcome.err
 
 
 def test_a_model_without_column_names_goes_by_position(gpclust, birds):

@@ -16,7 +16,7 @@ def parse(line):
 
 
 def test_flags_config_keys_and_fields_are_the_same_options():
-    fields = {field.name for field in dataclasses.fields(ReadOptions)} - {"from_flags"}
+    fields = {field.name for field in dataclasses.fields(ReadOptions)} - {"from_flags", "medians"}
     assert set(vars(parse(""))) == set(READ_OPTIONS_SCHEMA) == fields
 
 
