@@ -13,7 +13,7 @@ from gpclust.runtime.errors import InputError
 from gpclust.study.method import Method
 from gpclust.study.registry import METHODS
 
-DEFAULT_METHOD = "gpgc-aic"
+DEFAULT_METHOD = "gpgc-adaptive"
 OUTPUTS = ("labels.csv", "model.json", "report.html")
 _LARGEST_SEED, _LARGEST_COUNT, _MOST_THREADS = 2**32 - 1, 10**12, 1024
 _SEARCH_FLAGS = ("generations", "population_size", "time_limit")
