@@ -21,6 +21,7 @@ from gpclust.explain.account import Account, counted
 from gpclust.explain.explanation import find
 from gpclust.explain.report.page import Report
 from gpclust.geometry.scaling import LARGEST_VALUE, is_varying, scale_features
+from gpclust.methods.base import GPClusterer
 from gpclust.methods.nearest import nearest_model
 from gpclust.methods.saving.model_file import write_model
 from gpclust.metrics.noise import agreement
@@ -49,7 +50,7 @@ def fit_file(
     for stale in (model_path, report_path):
         stale.unlink(missing_ok=True)
     scores = _agreement(table, estimator.labels_)
-    say(_outcome(estimator, scores))
+    say(_outcome(estimator, table.feature_names, scores))
     account = _save(estimator, frame, model_path, method.evolves, args.formulas_only, say)
     if not args.no_report:
         say("Drawing the report.")
@@ -126,13 +127,18 @@ def _agreement(table: Table, labels: np.ndarray) -> dict[str, str]:
     return {"ARI": f"{ari:.3f}", "F-measure": f"{f_measure:.3f}"}
 
 
-def _outcome(estimator: Any, scores: dict[str, str]) -> str:
+def _outcome(estimator: Any, names: list[str], scores: dict[str, str]) -> str:
     labels = estimator.labels_
     sizes = np.sort(np.bincount(labels[labels >= 0]))[::-1]
     listed = ", ".join(map(str, sizes[:_MOST_SIZES])) + ", ..." * (len(sizes) > _MOST_SIZES)
     lines = [f"Found {counted(len(sizes), 'cluster')}{f', of {listed} rows' * bool(listed)}."]
     if n_noise := int((labels < 0).sum()):
         lines.append(f"Noise, labelled -1: {counted(n_noise, 'row')}.")
+    if isinstance(estimator, GPClusterer):
+        unused = name_some(np.delete(names, estimator._distance_columns()).tolist())
+        lines += [f"Not used to measure distances, as showing no clusters: {unused}."] * bool(
+            unused
+        )
     if (reason := getattr(estimator, "stop_reason_", None)) in ("time_limit", "interrupted"):
         cause = "The time limit" if reason == "time_limit" else "Ctrl-C"
         done = counted(len(estimator.history_), "generation")

@@ -45,7 +45,12 @@ class Account:
 
     def headline(self) -> str:
         kind, k = type(self.model).__name__, self.model.n_clusters_
-        return f"{kind} found {counted(k, 'cluster')}, with fitness {self.model.fitness_:.4g}."
+        score = f"{self.score_name()} {self.model.objective_value_:.4g}"
+        return f"{kind} found {counted(k, 'cluster')}, with {score}."
+
+    def score_name(self) -> str:
+        """What the search optimised. Only for GPGC is it the `fitness_` that all methods report."""
+        return "fitness" if self.model.fitness_ == self.model.objective_value_ else "objective"
 
     def procedure(self) -> list[str]:
         return self.model._procedure([plain(name) for name in self.names])
@@ -76,6 +81,8 @@ class Account:
     def simplification(self) -> str:
         if self.findings.effects is None:
             return "Only constants are folded: simplifying further takes the training rows."
+        if self.findings.formulas == self.model._parsed():
+            return "No simpler formulas were found than these, which evolved."
         before, after = count_nodes(*self.model._parsed()), count_nodes(*self.findings.formulas)
         kept = "link" if self.is_summed else "cluster"
         return (
@@ -93,13 +100,14 @@ class Account:
 
     def remarks(self) -> list[str]:
         """Sentences on the columns that play no part, and on the choice of neighbours."""
-        sentences = [
-            f"The formulas read {len(self.columns):,} of the {counted(len(self.names), 'column')}."
-        ]
+        share = f"{len(self.columns):,}" if self.columns else "none"
+        sentences = [f"The formulas name {share} of the {counted(len(self.names), 'column')}."]
         if self.findings.effects is not None:
             idle = [j for j in self.model.features_used_ if j not in self.columns]
             if idle:
                 sentences[0] += f" Simplifying removed {len(idle):,} more."
+        if self.is_summed and not self.terminals:
+            sentences.append("All candidates tie, so each row links to its nearest.")
         if neighbours := self.neighbours():
             sentences.append(
                 f"{neighbours[0]:.1%} of the rows link to a neighbour that is not their nearest. "

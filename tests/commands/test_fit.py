@@ -60,6 +60,15 @@ def test_every_method_fits_and_predicts_its_own_labels(method, fit, gpclust, bir
     assert (gpclust("explain", "out").code == 0) == METHODS[method].evolves
 
 
+def test_by_default_it_needs_no_k_and_names_the_columns_that_it_set_aside(gpclust):
+    rng, kinds = np.random.default_rng(0), np.repeat([0, 1, 2], 60)
+    frame = pd.DataFrame(rng.normal(8 * np.eye(3)[kinds]), columns=["a", "b", "c"])
+    frame.assign(luck=rng.random(180)).to_csv("data.csv", index=False)
+    told = gpclust("fit", "data.csv", "--out", "out", "--no-report").err
+    assert "Not used to measure distances, as showing no clusters: 'luck'." in told
+    assert written()["cluster"].astype(int).tolist() == kinds.tolist()
+
+
 def test_noise_is_counted_and_its_scoring_stated(fit, birds):
     birds.loc[len(birds)] = ["999", 400, 90000, 90, "tern"]
     birds.to_csv("stray.csv", index=False)
@@ -112,7 +121,7 @@ def test_an_earlier_fit_is_replaced_only_when_asked_and_then_wholly(fit, birds):
         (["--method", "hdbscan", "--time-limit", 3], "--time-limit does not apply"),
         (["--method", "hdbscan", "--formulas-only"], "has no formulas"),
         (["--set", "trees=3"], "no parameter 'trees'; it has"),
-        (["--set", "n_trees=many"], "'n_trees' parameter"),
+        (["--set", "n_elites=many"], "'n_elites' parameter"),
         (["--set", "n_trees"], "NAME=VALUE"),
         (["--set", "random_state=1"], "give --seed"),
         (["--seed", -1], "--seed"),

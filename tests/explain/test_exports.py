@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import sympy
 
-from gpclust import GPGC, GPKMeans
+from gpclust import GPGC, AdaptiveGPGC, GPKMeans
 from gpclust.explain import explain
 from gpclust.explain.account import Account
 from gpclust.explain.drawing import to_svg
@@ -86,6 +86,21 @@ def test_each_export_of_constructed_features_gives_their_partition(representatio
         np.testing.assert_array_equal(distances.argmin(axis=1), model.labels_, err_msg=form)
     table = explanation.to_text().split("The centres:\n")[1].split("\n\n")[0].split("\n")
     np.testing.assert_array_equal(np.loadtxt(table[1:])[:, 1:], explanation.centres)
+
+
+def test_each_export_with_words_for_terminals_gives_the_links(X):
+    model = AdaptiveGPGC(generations=1, select_features=False, random_state=0).fit(X)
+    model.formulas_ = ["sub(div(candidate_density, I1F0), mul(distance, add(shared, 2.0)))"]
+    landscape, account = model._survey(model.rows_), explain(model, feature_names=NAMES)._account
+    assert len(account.words) == 3
+    candidates = landscape.candidates.indices
+    for form, write in WRITERS.items():
+        export = write(account)
+        if form == "sympy":
+            assert all(repr(meaning) in export for meaning in account.words.values())
+        similarity = READERS[form](export, NAMES)(X[:, None], X[candidates], **landscape.words)
+        links = candidates[np.arange(len(X)), similarity.argmax(axis=1)]
+        np.testing.assert_array_equal(links, landscape.links(model._parsed()), err_msg=form)
 
 
 @pytest.mark.parametrize("form", WRITERS)

@@ -14,7 +14,7 @@ _MOST_MARKERS = 12
 _SERIES = {"best_fitness": "best", "mean_fitness": "population mean"}
 
 
-def curve_uri(history: pd.DataFrame) -> str:
+def curve_uri(history: pd.DataFrame, score_name: str) -> str:
     """A data URI of the fitness and the number of clusters by generation."""
     history = history.replace([np.inf, -np.inf], np.nan)
     generation, every = history["generation"] + 1, max(len(history) // _MOST_MARKERS, 1)
@@ -25,7 +25,7 @@ def curve_uri(history: pd.DataFrame) -> str:
             style = series_style(index)
             fitness.plot(generation, history[column], label=label, markevery=every, **style)
         clusters.plot(generation, history["n_clusters"], markevery=every, **series_style(0))
-        fitness.set(xlabel="generation", ylabel="fitness")
+        fitness.set(xlabel="generation", ylabel=score_name)
         clusters.set(xlabel="generation", ylabel="clusters of the best")
         fitness.legend()
         for axis in (fitness.xaxis, clusters.xaxis, clusters.yaxis):

@@ -146,7 +146,7 @@ def _model_content(account: Account) -> dict[str, Any]:
         "scalings": text.scaling_lines(account),
         "notes": text,
         "trees": to_svg(account, with_scaling=False),
-        "curve": curve_uri(model.history_),
+        "curve": curve_uri(model.history_, account.score_name()),
         "stop": stop and f"{stop} after {counted(len(model.history_), 'generation')}.",
     }
 
