@@ -3,7 +3,7 @@
 The same datasets, tables, fits and scores are timed twice: in a bare pool of processes that are
 already warm and write nothing, and as `snakemake`, from a cold start to runs.parquet.
 
-    python benchmarks/orchestration.py [--seeds 30] [--cores 2] [--parallelism auto]
+    python -m benchmarks.orchestration [--seeds 30] [--cores 2] [--parallelism auto]
 """
 
 import argparse

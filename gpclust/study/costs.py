@@ -28,6 +28,9 @@ class Cost(NamedTuple):
     clusters: float = 0.0
     bytes_a_row: float = 2e3
     bytes_a_pair: float = 0.0
+    # A GP method's defaults, at which `seconds` holds.
+    population_size: int = 1024
+    generations: int = 100
 
 
 TYPICAL = Size(2500, 50, 10)
@@ -35,7 +38,9 @@ TYPICAL = Size(2500, 50, 10)
 # By the name of the estimator's class.
 FITS = {
     "GPGC": Cost(2.0, rows=1.3, bytes_a_row=1e4),
-    "AdaptiveGPGC": Cost(3.0, rows=1.3, bytes_a_row=1e4),
+    "AdaptiveGPGC": Cost(
+        0.5, rows=1.3, features=0.5, bytes_a_row=1e4, population_size=64, generations=10
+    ),
     "GPKMeans": Cost(12.0, rows=1.2, features=0.2, clusters=0.6, bytes_a_row=4e4),
     "KMeans": Cost(0.03, features=0.8, clusters=0.8),
     "NaiveGraph": Cost(0.05, rows=1.8, features=0.7),
@@ -50,7 +55,6 @@ UNKNOWN_FIT = Cost(2.0, rows=2.0, features=0.5, bytes_a_pair=8)
 SCORING = Cost(0.02, features=0.5)
 PREPARING = Cost(1.0, features=1.0, clusters=0.5)
 NEIGHBOR_TABLES = Cost(0.2, rows=2.0, features=0.9)
-DEFAULT_POPULATION, DEFAULT_GENERATIONS = 1024, 100
 
 # A job holds about this much work, reckoned at the TYPICAL size.
 BATCH_SECONDS = 1800
@@ -101,10 +105,11 @@ def fit_cost(method: Method) -> Cost:
 
 
 def run_seconds(method: Method, size: Size) -> float:
-    fit = seconds(fit_cost(method), size)
+    cost = fit_cost(method)
+    fit = seconds(cost, size)
     if method.evolves:
-        fit *= _setting(method, "population_size", DEFAULT_POPULATION) / DEFAULT_POPULATION
-        fit *= _setting(method, "generations", DEFAULT_GENERATIONS) / DEFAULT_GENERATIONS
+        fit *= _setting(method, "population_size") / cost.population_size
+        fit *= _setting(method, "generations") / cost.generations
     return fit + seconds(SCORING, size)
 
 
@@ -127,7 +132,7 @@ def faster_level(methods: Sequence[Method], size: Size, n_workers: int) -> str:
     fits = [run_seconds(method, size) for method in methods if method.evolves]
     if not fits or n_workers < 2:
         return "runs"
-    trips = sum(_setting(m, "generations", DEFAULT_GENERATIONS) for m in methods if m.evolves)
+    trips = sum(_setting(method, "generations") for method in methods if method.evolves)
     waiting = trips * ROUND_TRIP_SECONDS + sum(fits) * SERIAL_SHARE
     farmed = sum(fits) * (1 - SERIAL_SHARE) * SPLIT_PENALTY / n_workers
     farmed += waiting / min(len(fits), fits_in_flight(n_workers)) + makespan(whole, n_workers)
@@ -144,7 +149,7 @@ def megabytes_to_ask(expected: float, attempt: int) -> int:
     return math.ceil((PROCESS_MB + expected) / 100) * 100 * RETRY_FACTOR ** (attempt - 1)
 
 
-def _setting(method: Method, name: str, default: int) -> float:
+def _setting(method: Method, name: str) -> float:
     """A bad value is for the estimator to refuse."""
     value = method.parameters.get(name)
-    return value if isinstance(value, int) and value > 0 else default
+    return value if isinstance(value, int) and value > 0 else getattr(fit_cost(method), name)

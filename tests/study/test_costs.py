@@ -24,6 +24,19 @@ def test_auto_farms_only_when_long_runs_are_too_few(name, n_runs, size, n_worker
     assert costs.faster_level([METHODS[name]] * n_runs, size, n_workers) == level
 
 
+@pytest.mark.parametrize("name", METHODS)
+def test_every_built_in_method_has_a_cost_at_its_own_defaults(name):
+    method = METHODS[name]
+    cost = costs.fit_cost(method)
+    assert cost is not costs.UNKNOWN_FIT
+    if method.evolves:
+        model = method.build(0, 2)
+        assert (cost.population_size, cost.generations) == (
+            model.population_size,
+            model.generations,
+        )
+
+
 @pytest.fixture
 def wired(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
