@@ -1,6 +1,7 @@
 """GPKMeans's F-measure beside plain k-means, with the paper's settings unless a row says otherwise.
 
     python -m benchmarks.gpkmeans_quality {variants,parsimony,auto} DATASET... [--seeds 3]
+        [--only ROW]
 
 Datasets are the authors' files where GPCLUST_DATA has them, and otherwise generated.
 """
@@ -63,6 +64,9 @@ if __name__ == "__main__":
     parser.add_argument("comparison", choices=COMPARISONS)
     parser.add_argument("datasets", nargs="+")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--only", default="", help="just the rows with this in their name")
     arguments = parser.parse_args()
+    rows = COMPARISONS[arguments.comparison]
+    rows = {name: parameters for name, parameters in rows.items() if arguments.only in name}
     for dataset in arguments.datasets:
-        report(dataset, COMPARISONS[arguments.comparison], arguments.seeds)
+        report(dataset, rows, arguments.seeds)

@@ -15,7 +15,7 @@ from gpclust import GPKMeans
 INDIVIDUALS = 1024 * 100
 SAMPLE = 1000
 SEEDS = (0, 1, 2)
-LARGE_GENERATIONS = 10
+LARGE_GENERATIONS = 5
 
 
 def ratio() -> None:

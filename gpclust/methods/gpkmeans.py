@@ -63,7 +63,7 @@ class GPKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GPClusterer):
         The most that "auto" considers.
     parsimony : float
         Each node of a program makes its objective worse by this share. 1e-4 to 1e-3 are worth
-        trying, for shorter formulas and a faster search.
+        trying: 1e-3 leaves little more than a selection of columns.
     population_size, generations, tournament_size, n_elites, mutation_rate, scale, random_state, \\
 verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
         As for `GPGC`.
