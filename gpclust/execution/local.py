@@ -25,7 +25,8 @@ def local_client(n_workers: int, preload: Sequence[str] = ()) -> Iterator[Client
     """
     with (
         _worker_environment(),
-        dask.config.set(CLUSTER_SETTINGS),
+        # A dead worker is noticed without heartbeats, which a run that holds the GIL would stop.
+        dask.config.set({**CLUSTER_SETTINGS, "distributed.scheduler.worker-ttl": None}),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,

@@ -1,11 +1,13 @@
 """Noticing that a cluster cannot do the work. Left alone, Dask would wait for ever."""
 
+import asyncio
+import concurrent.futures
 import logging
 import math
 import os
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, cast
 
 from distributed import Client
 
@@ -17,6 +19,7 @@ _WAIT_VARIABLE = "GPCLUST_WORKER_WAIT"
 _DEFAULT_WAIT_SECONDS = 60.0
 _NOTICE_SECONDS = 10.0
 _REPLY_SECONDS = 5.0
+_FIRST_ANSWER_SECONDS = 2.0
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +33,8 @@ class Lookout:
         self._client = client
         self._address = client.scheduler.address if client.scheduler else "a closed client"
         self._checked: set[str] = set()
+        self._asked: dict[str, concurrent.futures.Future[Any]] = {}
+        self._unreachable: set[str] = set()
         self._given_wait = _wait_from_environment()
         self._empty_since: float | None = None
         self._next_notice = _NOTICE_SECONDS
@@ -43,14 +48,13 @@ class Lookout:
         self.require_scheduler()
         try:
             present = set(self._client.nthreads(callback_timeout=_REPLY_SECONDS))
-            self._check_code(present - self._checked)
-            self._checked &= present
             news = {} if present else self._queue_news()
         except OSError:
             self.require_scheduler()
             self._bear_with({"state": "it does not answer"})
             return []
-        if self._checked:
+        self._check_code(present)
+        if self._checked or self._asked.keys() - self._unreachable:
             self._empty_since, self._next_notice = None, _NOTICE_SECONDS
         else:
             self._bear_with({"state": "it cannot reach those that joined"} if present else news)
@@ -71,22 +75,31 @@ class Lookout:
             self._client.get_metadata, QUEUE_NEWS, {}, callback_timeout=_REPLY_SECONDS
         )
 
-    def _check_code(self, workers: set[str]) -> None:
-        replies = {}
-        # A worker that is dying or busy is asked again next time.
-        with suppress(TimeoutError):
-            if workers:
-                replies = self._client.run(
-                    fingerprint,
-                    workers=list(workers),
-                    on_error="return",
-                    callback_timeout=_REPLY_SECONDS,
-                )
-        for worker, reply in replies.items():
-            if reply == fingerprint():
+    def _check_code(self, present: set[str]) -> None:
+        """Each worker is asked by itself, so that a busy one holds up neither us nor the others."""
+        loop = cast(Any, self._client.loop).asyncio_loop
+        new = {
+            worker: asyncio.run_coroutine_threadsafe(self._ask(worker), loop)
+            for worker in present - self._checked - self._asked.keys()
+        }
+        concurrent.futures.wait(new.values(), _FIRST_ANSWER_SECONDS)
+        self._checked &= present
+        self._asked = {w: answer for w, answer in (self._asked | new).items() if w in present}
+        for worker in [w for w, answer in self._asked.items() if answer.done()]:
+            answer = self._asked.pop(worker).result()
+            if answer == fingerprint():
                 self._checked.add(worker)
-            elif not isinstance(reply, OSError):
-                raise other_code(worker, reply)
+            elif isinstance(answer, OSError):
+                self._unreachable.add(worker)
+            else:
+                self.require_scheduler()
+                raise other_code(worker, answer)
+
+    async def _ask(self, worker: str) -> dict[str, str] | Exception:
+        try:
+            return (await self._client.run(fingerprint, workers=[worker]))[worker]
+        except Exception as error:
+            return error
 
     def _bear_with(self, news: dict[str, Any]) -> None:
         """Count the time without workers; give notice of it, and in the end give up."""

@@ -5,9 +5,10 @@ The scheduler still frees the actor when its client lets go of it, or dies.
 """
 
 import pickle
+import traceback
 import uuid
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from distributed import Client, get_worker
@@ -33,7 +34,7 @@ class _Actor:
         try:
             self._problem = pickle.loads(pickled_problem)
         except Exception as error:
-            return error
+            return _detached(error)
         return None
 
     def score(self, pickled_programs: bytes) -> bytes | Exception:
@@ -41,7 +42,13 @@ class _Actor:
             with Threads(get_worker().state.nthreads) as threads:
                 return pickle.dumps(self._problem.score(pickle.loads(pickled_programs), threads))
         except Exception as error:
-            return error
+            return _detached(error)
+
+
+def _detached(error: Exception) -> Exception:
+    """The error with its traceback as text, since the frames would keep the tables alive."""
+    error.add_note("On the worker:\n" + "".join(traceback.format_tb(error.__traceback__)))
+    return error.with_traceback(None)
 
 
 class Station:
@@ -86,7 +93,12 @@ class Station:
 
     def release(self) -> None:
         self._failed, self._actor = True, None
-        self._future.release()
+        cast(Any, self._client.loop).add_callback(self._cancel)
+
+    async def _cancel(self) -> None:
+        # Releasing is not enough: the actor has a future of its own until it is garbage-collected.
+        if self._client.status == "running":
+            await self._future.cancel()
 
     def _fetch_actor(self) -> Any:
         try:

@@ -1,3 +1,4 @@
+import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +9,16 @@ from distributed import Client
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.farm import farm_scorer
 from tests.execution import toys
+
+
+@pytest.fixture
+def no_garbage_collection(client):
+    """An idle process may not collect for hours, so freeing the tables must not wait for that."""
+    gc.disable()
+    client.run(gc.disable)
+    yield
+    gc.enable()
+    client.run(gc.enable)
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 101])
@@ -38,7 +49,7 @@ def test_runs_in_threads_send_the_tables_once_to_each_worker(client, bytes_sent)
     assert sorted(bytes_sent)[-3] < 20_000
 
 
-def test_the_next_run_finds_the_tables_and_the_last_releases_them(client):
+def test_the_next_run_finds_the_tables_and_the_last_releases_them(client, no_garbage_collection):
     problem = toys.lookup()
     for _ in range(2):
         with farm_scorer(problem, client) as scorer:
@@ -55,7 +66,7 @@ def test_problems_with_other_digests_keep_their_own_tables(client):
         toys.score_on(2, score_second, second)
 
 
-def test_an_error_in_scoring_reaches_the_caller_as_itself(client):
+def test_an_error_in_scoring_reaches_the_caller_as_itself(client, no_garbage_collection):
     problem = toys.lookup()
     with pytest.raises(IndexError, match="5000"), farm_scorer(problem, client) as scorer:
         toys.score_on(2, scorer, problem)
@@ -63,7 +74,8 @@ def test_an_error_in_scoring_reaches_the_caller_as_itself(client):
     toys.wait_until(lambda: not any(client.run(toys.holds, problem.digest).values()))
 
 
-def test_a_client_of_threads_works_and_a_closed_one_is_named():
+def test_a_client_of_threads_works_and_a_closed_one_is_named(monkeypatch):
+    monkeypatch.setattr("distributed.comm.inproc.get_ip", lambda: "127.0.0.1")
     problem = toys.lookup()
     with (
         Client(processes=False, n_workers=2, dashboard_address="127.0.0.1:0") as client,

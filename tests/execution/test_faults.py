@@ -1,6 +1,7 @@
 """Real worker processes die and join. The results must be those of an undisturbed run."""
 
 import os
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +11,7 @@ from distributed import KilledWorker
 from gpclust import GPGC
 from gpclust.datasets import make_gaussian
 from gpclust.execution import farm
-from gpclust.execution.connection import cluster_client
+from gpclust.execution.connection import attach, cluster_client
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.farm import farm_scorer
 from gpclust.execution.tasks import run_tasks
@@ -69,6 +70,24 @@ def test_a_farm_takes_in_late_workers_and_outlives_its_first(tmp_path):
                 assert toys.score_on(1, scorer, problem) == {second.pid}
         with external.worker(file) as third:
             assert toys.score_on(1, scorer, problem) == {third.pid}
+
+
+@pytest.mark.slow
+def test_a_worker_that_does_not_answer_holds_up_no_other(tmp_path, monkeypatch):
+    monkeypatch.setenv("GPCLUST_WORKER_WAIT", "30")
+    file, problem = tmp_path / "scheduler.json", toys.lookup()
+    with (
+        external.scheduler(file),
+        external.worker(file) as frozen,
+        external.worker(file) as free,
+        attach(file) as client,
+    ):
+        client.wait_for_workers(2, timeout=120)
+        frozen.send_signal(signal.SIGSTOP)
+        with farm_scorer(problem, client) as scorer:
+            assert toys.score_on(1, scorer, problem) == {free.pid}
+            frozen.send_signal(signal.SIGCONT)
+            toys.score_on(2, scorer, problem)
 
 
 @pytest.mark.slow
