@@ -7,7 +7,6 @@ do no scoring, so all that is timed is overhead. Plain Dask tasks are timed besi
 import pickle
 import statistics
 import time
-from collections.abc import Callable
 from typing import Any
 from unittest.mock import patch
 
@@ -45,13 +44,9 @@ def score_as_tasks(client: Client, programs: Programs) -> None:
     client.gather([client.submit(score, part, workers=[w], pure=False) for (_, part), w in parts])
 
 
-def seconds(function: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - started
-
-
 def main() -> None:
+    from benchmarks.common import timed
+
     batches = batches_of_a_run()
     sizes = [sum(len(pickle.dumps(part)) for _, part in b.split(N_WORKERS)) for b in batches]
     print(f"programs sent in a generation: {statistics.median(sizes) / 1e3:.0f} kB (median)")
@@ -60,7 +55,7 @@ def main() -> None:
         print(f"start of {N_WORKERS} workers: {time.perf_counter() - started:.2f} s")
         for batch in batches:
             farm(batch)
-        pairs = [(seconds(farm, b), seconds(score_as_tasks, client, b)) for b in batches]
+        pairs = [(timed(farm, b)[1], timed(score_as_tasks, client, b)[1]) for b in batches]
         started = time.perf_counter()
     print(f"stop: {time.perf_counter() - started:.2f} s")
     farmed, as_tasks = np.median(pairs, axis=0) * 1e3
