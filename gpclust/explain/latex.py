@@ -18,6 +18,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{lmodern,amsmath,longtable}
 \usepackage[margin=2cm]{geometry}
 \setlength{\parskip}{1ex}
+\setcounter{LTchunksize}{1000}
 \newcommand{\formula}[1]{\par\hangindent=4em\hspace*{1em}$#1$\par}
 \begin{document}
 \raggedright"""
@@ -32,7 +33,7 @@ class _LatexNotation(Notation):
 
     def terminal(self, name: str) -> str:
         feature = self._account.feature(name)
-        return f"{_words(feature.name)}_{feature.owner[0]}" if feature else _words(name)
+        return f"{_column(feature.name)}_{feature.owner[0]}" if feature else _words(name)
 
     def number(self, value: float) -> str:
         return re.sub(r"(-?)(.*)e\+?(-?)0*(.*)", r"\1(\2 \\times 10^{\3\4})", number_text(value))
@@ -65,7 +66,7 @@ def _blocks(account: Account) -> Iterator[str]:
     if scalings := account.scalings():
         yield _sentences([f"{SCALING_NOTE}:"])
         for column, formula in scalings.items():
-            yield _equation(_words(account.names[column]), notation.write(formula))
+            yield _equation(_column(account.names[column]), notation.write(formula))
     if findings.centres is not None:
         yield "The centres:"
         for first in range(0, len(names), _CENTRES_ACROSS):
@@ -89,6 +90,11 @@ def _words(text: str) -> str:
     return rf"\text{{{latex_text(text)}}}"
 
 
+def _column(name: str) -> str:
+    """In another typeface, so that a slash or a dash in a name is not taken for an operator."""
+    return rf"\texttt{{{latex_text(name)}}}"
+
+
 def _sentences(sentences: Iterable[str]) -> str:
     return "\n".join(map(latex_text, sentences))
 
@@ -100,4 +106,4 @@ def _equation(left: str, right: str) -> str:
 def _table(header: list[str], rows: Iterable[list[str]]) -> str:
     head, *body = (" & ".join(cells) + r" \\" for cells in (header, *rows))
     begin = rf"\begin{{longtable}}[l]{{l{'r' * (len(header) - 1)}}}"
-    return "\n".join([begin, rf"{head} \hline \endhead", *body, r"\end{longtable}"])
+    return "\n".join([begin, rf"{head} \hline", *body, r"\end{longtable}"])

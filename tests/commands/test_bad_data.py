@@ -61,16 +61,14 @@ def test_awkward_data_gives_a_sound_fit_or_one_line(method, fit, gpclust):
             assert explained.code == 0 and not re.search(r"\b(nan|inf)\b", explained.out), case
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "case",
-    [
-        c if c in ("one row many times", "two rows") else pytest.param(c, marks=pytest.mark.slow)
-        for c in DATA
-    ],
+    ("case", "method"),
+    [*((case, "gpgc-adaptive") for case in DATA), ("one row many times", "gpkm-vec-intra")],
 )
-def test_awkward_data_gives_a_report_without_nan(case, fit):
+def test_awkward_data_gives_a_report_without_nan(case, method, fit):
     write(DATA[case])
-    assert fit("data.csv", report=True).code == 0
+    assert fit("data.csv", method=method, report=True).code == 0
     page = re.sub(r'src="[^"]*"', "", Path("out/report.html").read_text())
     assert page.count("<circle") >= len(DATA[case])
     assert not re.search(r"\b(nan|inf)\b", page, re.IGNORECASE)

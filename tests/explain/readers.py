@@ -100,9 +100,9 @@ def read_latex(document, names):
 
     for line in re.findall(r"^\\formula\{(.*)\}$", document, re.MULTILINE):
         left, right = line.split(" = ", 1)
-        if r"\text{value}" in right.replace(r"\text{value}_", ""):
+        if r"\text{value}" in right:
             text = _latex_as_python(right, {})
-            scalings[spelt[left[6:-1]]] = lambda column, text=text: evaluate(
+            scalings[spelt[left[8:-1]]] = lambda column, text=text: evaluate(
                 text, {"value": column}
             )
         else:
@@ -113,7 +113,7 @@ def read_latex(document, names):
 def _latex_as_python(text, spelt):
     for index, spelling in enumerate(spelt):
         for owner in ("row", "candidate"):
-            text = text.replace(rf"\text{{{spelling}}}_{owner[0]}", f"{owner}[@{index}@]")
+            text = text.replace(rf"\texttt{{{spelling}}}_{owner[0]}", f"{owner}[@{index}@]")
     for pattern, replacement in (
         (r"\\allowbreak", ""),
         (r"\\(?:text|mathbin)\{([^}]*)\}", lambda match: match[1].replace("\\_", "_")),
