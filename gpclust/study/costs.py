@@ -37,7 +37,7 @@ TYPICAL = Size(2500, 50, 10)
 
 # By the name of the estimator's class.
 FITS = {
-    "GPGC": Cost(2.0, rows=1.3, bytes_a_row=1e4),
+    "GPGC": Cost(3.3, rows=1.33, bytes_a_row=1e4),
     "AdaptiveGPGC": Cost(
         0.5, rows=1.3, features=0.5, bytes_a_row=1e4, population_size=64, generations=10
     ),
