@@ -54,7 +54,7 @@ class GPKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GPClusterer):
         `n_trees` trees with a feature each, or one tree that joins features with `concat`.
     objective : {"connectedness", "intra"}
         Maximise the closeness of the pairs in a cluster, or minimise the summed distance to the
-        centroids. "intra" is much faster beyond some thousands of rows.
+        centroids. "intra" is the faster beyond some thousands of rows.
     n_trees : int
         The multi-tree representation's number of features; at most 32.
     max_width : int
