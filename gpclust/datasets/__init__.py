@@ -1,9 +1,7 @@
 """Generators of test data, and the reader of data files."""
 
-from importlib import import_module
-from typing import Any
+from gpclust.runtime.lazy import lazy_names
 
-# Imported on first use, so that the command line and the workflow start without NumPy or pandas.
 _HOMES = {
     "make_ellipsoids": "ellipsoids",
     "make_gaussian": "gaussian",
@@ -11,9 +9,4 @@ _HOMES = {
     "read_table": "reading",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(__name__, _HOMES)
