@@ -2,6 +2,8 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+BENCHMARKS ?= gpgc_speed start_up parallel scale study_cost round_trip orchestration \
+	gpkmeans_speed adaptive_speed baseline_speed
 
 .PHONY: study install test test-slow test-slurm lint bench lock
 
@@ -34,11 +36,8 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-bench: install ## The speed and memory targets of docs/performance.md; keep the machine quiet
-	$(BIN)/python -m benchmarks.gpgc_speed
-	$(BIN)/python -m benchmarks.start_up
-	$(BIN)/python -m benchmarks.parallel
-	$(BIN)/python -m benchmarks.scale
+bench: install ## Every speed and memory figure in docs/; about an hour, on a quiet machine
+	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 lock: ## Pin the versions again, for every platform; needs uv
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

@@ -27,7 +27,8 @@ from gpclust.study.registry import METHODS
 from gpclust.study.scoring import score
 
 SNAKEFILE = Path(__file__).resolve().parents[1] / "Snakefile"
-DATASETS = ["10d10cGaussian", "50d10c", "100d40c"]
+# Among the paper's smallest, where start-up counts most. Each dataset adds the same overhead.
+DATASETS = ["50d20c"]
 GPGC_METHODS = ["gpgc-st", "gpgc-ric", "gpgc-sic", "gpgc-aic"]
 
 
