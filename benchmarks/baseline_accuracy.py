@@ -27,7 +27,7 @@ KEYS = ["method", "dataset"]
 
 def fits(name: str, X: np.ndarray, y: np.ndarray, seeds: int) -> Iterator[tuple[str, np.ndarray]]:
     """The labels of each run. One search by MOCK serves both of its selection rules."""
-    method = METHODS[name]
+    method = METHODS[name].with_parameters({"anchored": True} if name == "mock" else {})
     for seed in range(1 if method.deterministic else KMEANS_SEEDS if "kmeans" in name else seeds):
         model = method.build(seed, len(set(y[~is_noise(y)])))
         model.fit(X, y if method.tuned_on_labels else None)

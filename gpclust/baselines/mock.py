@@ -38,7 +38,7 @@ class MOCK(Baseline):
         The control fronts. Each takes about as long as the search on the data.
     anchored : bool
         Scale the front from the one-cluster solution, even where that is not on it. The published
-        rule (False) scales from the front's own end, which then scores 0: so it tends to split
+        rule, the default, scales from the front's own end, which then scores 0: so it tends to split
         clusters that are far enough apart to share no neighbours.
     scale : bool
         Whether to scale each feature to [0, 1] first, as the GPGC paper does.
@@ -75,7 +75,7 @@ class MOCK(Baseline):
         generations: int = 1000,
         n_neighbors: int = 10,
         n_controls: int = 3,
-        anchored: bool = True,
+        anchored: bool = False,
         scale: bool = True,
         random_state: Seed = None,
     ) -> None:

@@ -1,20 +1,15 @@
 """The paper's naive graph baselines, NG-2NN and NG-3NN."""
 
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils._param_validation import Interval
-from sklearn.utils.validation import validate_data
 
+from gpclust.baselines.base import Baseline, at_least
 from gpclust.geometry.components import link_components
 from gpclust.geometry.neighbors import nearest_neighbors
-from gpclust.geometry.scaling import scale_features
 
 
-class NaiveGraph(ClusterMixin, BaseEstimator):
+class NaiveGraph(Baseline):
     """Link each row to its nearest neighbours; the clusters are the connected components.
 
     Parameters
@@ -31,8 +26,8 @@ class NaiveGraph(ClusterMixin, BaseEstimator):
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
-        "scale": ["boolean"],
+        **Baseline._parameter_constraints,
+        "n_neighbors": [at_least(1)],
     }
 
     def __init__(self, n_neighbors: int = 2, *, scale: bool = True) -> None:
@@ -41,10 +36,7 @@ class NaiveGraph(ClusterMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
-        self._validate_params()
-        data = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=2)
-        data = scale_features(data) if self.scale else data
+        data = self._prepare(X)
         links = nearest_neighbors(data, min(self.n_neighbors, len(data) - 1)).indices
-        self.labels_ = link_components(links)
-        self.n_clusters_ = int(self.labels_.max()) + 1
+        self._set_labels(link_components(links))
         return self

@@ -19,7 +19,8 @@ QUICK = [
     OPTICS(),
     HDBSCAN(),
     MCL(),
-    MOCK(3, generations=10, n_controls=1, random_state=0),
+    # The published selection rule splits clusters that share no neighbours, as plain blobs do.
+    MOCK(3, generations=10, n_controls=1, anchored=True, random_state=0),
     PROCLUS(3, max_no_improvement=10, random_state=0),
     DOC(0.2, alpha=0.1, beta=0.45, max_trials=100, random_state=0),
 ]
