@@ -38,8 +38,8 @@ class MOCK(Baseline):
         The control fronts. Each takes about as long as the search on the data.
     anchored : bool
         Scale the front from the one-cluster solution, even where that is not on it. The published
-        rule, the default, scales from the front's own end, which then scores 0: so it tends to split
-        clusters that are far enough apart to share no neighbours.
+        rule, the default, scales from the front's own end, which then scores 0: so it tends to
+        split clusters that are far enough apart to share no neighbours.
     scale : bool
         Whether to scale each feature to [0, 1] first, as the GPGC paper does.
     random_state : int, RandomState or None

@@ -21,7 +21,7 @@ from gpclust.execution.settings import (
 try:
     from dask_jobqueue import lsf, pbs, sge, slurm
 except ImportError:
-    raise ClusterError("a queue cluster needs `pip install 'gpclust[cluster]'`") from None
+    raise ClusterError("a queue cluster needs `pip install dask-jobqueue`") from None
 
 JOB_CLASSES: dict[str, Any] = {
     "slurm": slurm.SLURMJob,
