@@ -28,7 +28,7 @@ CRITERIA = {
 }
 _QUALITY = ("connectedness", "sparsity", "separation")
 _MOST_CONTENDERS = 6
-# The winner is tried at every number of clusters up to 20, and then in steps of 5%.
+# The winner is tried at every number of clusters up to 30, and then in steps of 5%.
 _LEVEL_STEP = 1.05
 _LEVELS_BEYOND = 10
 
