@@ -22,11 +22,16 @@ from gpclust.gp.formula import Formula, format_formula
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, best_exactly
 from gpclust.methods.base import GPClusterer, at_least
-from gpclust.methods.graph.links import choose_links, columns_read, similarities, terminal_names
+from gpclust.methods.graph.links import (
+    choose_links,
+    columns_read,
+    every_pair,
+    similarities,
+    terminal_names,
+)
 from gpclust.methods.graph.problem import GraphProblem
 from gpclust.methods.graph.replay import LinkReplay
 from gpclust.methods.saving import fields
-from gpclust.runtime.memory import require_memory
 
 _SINGLE_TREE_DEPTH, _MULTI_TREE_DEPTH = 7, 5
 
@@ -130,11 +135,7 @@ class GPGC(GPClusterer):
         """
         first = self._scaled(A)
         second = first if B is None else self._scaled(B)
-        shape = (len(first), len(second))
-        job = f"A similarity matrix of {shape[0]:,} by {shape[1]:,}"
-        require_memory(8 * shape[0] * shape[1], job, "Pass fewer rows at a time.")
-        everyone = np.broadcast_to(np.arange(len(second)), shape)
-        return similarities(self._parsed(), first, second, everyone)
+        return similarities(self._parsed(), first, second, every_pair(first, second))
 
     def _grammar(self, columns: list[int]) -> Grammar:
         depth = self.max_depth or (_SINGLE_TREE_DEPTH if self.n_trees == 1 else _MULTI_TREE_DEPTH)

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
@@ -11,6 +12,7 @@ from gpclust.cli.main import main
 from gpclust.datasets import make_ellipsoids, make_gaussian
 from gpclust.explain import explain
 from gpclust.methods.adaptive.front import CRITERIA
+from gpclust.methods.adaptive.neighborhoods import WORDS
 from gpclust.methods.saving.model_file import _checksum
 from gpclust.metrics import cluster_quality
 from gpclust.runtime.errors import InputError
@@ -107,6 +109,21 @@ def test_a_new_row_takes_the_cluster_of_its_most_similar_candidate():
     expected = model.labels_[plain.links(formula, 4, new)]
     assert (expected != model.labels_[plain.links("0", 4, new)]).any()
     np.testing.assert_array_equal(model.predict(new), expected)
+
+
+@pytest.mark.parametrize("word", WORDS)
+def test_the_similarity_ranks_candidates_as_the_fit_and_predict_do(word):
+    X, new = np.split(np.random.default_rng(0).random((160, 2)), [100])
+    model = AdaptiveGPGC(scale=False, **QUICK).fit(X)
+    formula, plain = f"abssub(mul({word}, 1.37), I1F0)", Plain(X, model.n_neighbors_)
+    model.formulas_ = [formula]
+    for rows, apart in ((None, plain.apart), (new, cdist(new, X))):
+        candidates = plain.nearest(apart)[0][:, :4]
+        matrix = model.similarity(X) if rows is None else model.similarity(rows, X)
+        best = np.take_along_axis(matrix, candidates, axis=1).argmax(axis=1)
+        chosen = candidates[np.arange(len(best)), best]
+        np.testing.assert_array_equal(chosen, plain.links(formula, 4, rows))
+        assert matrix.shape == apart.shape and np.isfinite(matrix).all()
 
 
 @pytest.mark.parametrize("count", [1, 2, 9, 40])

@@ -20,11 +20,12 @@ from gpclust.methods.adaptive.front import CRITERIA, build_front, contenders
 from gpclust.methods.adaptive.landscape import Landscape, merged_labels
 from gpclust.methods.adaptive.merging import Stop
 from gpclust.methods.adaptive.neighborhoods import WORDS, Neighborhoods, neighborhood_size
+from gpclust.methods.adaptive.pairs import MATRICES, words_between
 from gpclust.methods.adaptive.problem import AdaptiveProblem, weighted_terminals
 from gpclust.methods.adaptive.replay import AdaptiveReplay
 from gpclust.methods.adaptive.wording import procedure
 from gpclust.methods.base import GPClusterer, at_least
-from gpclust.methods.graph.links import choose_links, columns_read
+from gpclust.methods.graph.links import choose_links, columns_read, every_pair, similarities
 from gpclust.methods.saving import fields
 from gpclust.metrics.quality import cluster_quality
 from gpclust.runtime.errors import InputError
@@ -130,15 +131,26 @@ time_limit, checkpoint, checkpoint_interval
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The cluster of each row's most similar candidate. A training row keeps its own label."""
         rows = self._scaled(X)
-        self._require_rows()
-        known, new = (part[:, self.selected_features_] for part in (self.rows_, rows))
-        size, n_jobs = self.n_neighbors_, self.n_jobs
-        nearest = nearest_rows(known, new, size, n_jobs)
-        neighborhoods = Neighborhoods.of(nearest_neighbors(known, size, n_jobs), size)
+        known, neighborhoods = self._known()
+        new = rows[:, self.selected_features_]
+        nearest = nearest_rows(known, new, self.n_neighbors_, self.n_jobs)
         words = neighborhoods.words(self.n_candidates_, nearest)
         candidates = nearest.indices[:, : self.n_candidates_]
         links = choose_links(self._parsed(), rows, self.rows_, candidates, words)
         return self.labels_[np.where(nearest.distances[:, 0] == 0, candidates[:, 0], links)]
+
+    def similarity(self, A: ArrayLike, B: ArrayLike | None = None) -> np.ndarray:
+        """The formula's value for each row of A with each row of B (A by default) as candidate.
+
+        It was only evolved to rank a row's few nearest neighbours, so beyond them it may be flat
+        or even rise with distance. It takes no account of the merging.
+        """
+        first = self._scaled(A)
+        second = first if B is None else self._scaled(B)
+        everyone = every_pair(first, second, MATRICES)
+        points = (rows[:, self.selected_features_] for rows in (first, second))
+        words = words_between(*self._known(), self.n_candidates_, *points)
+        return similarities(self._parsed(), first, second, everyone, words)
 
     def select(self, row: int) -> Self:
         """Become the model in the row of `front_` with this index, and return self."""
@@ -148,6 +160,12 @@ time_limit, checkpoint, checkpoint_interval
         self._require_rows()
         self._become(row, self._survey(self.rows_))
         return self
+
+    def _known(self) -> tuple[np.ndarray, Neighborhoods]:
+        """The training rows in the selected columns, and their neighbourhoods."""
+        self._require_rows()
+        known, size = self.rows_[:, self.selected_features_], self.n_neighbors_
+        return known, Neighborhoods.of(nearest_neighbors(known, size, self.n_jobs), size)
 
     def _select_columns(self, X: np.ndarray, varying: list[int]) -> list[int]:
         self._check_hints(len(X))

@@ -59,8 +59,8 @@ class Neighborhoods(NamedTuple):
             ]
         )
         values = (
-            self._density(distances.mean(axis=1))[:, None],
-            self._density(self.reach)[candidates],
+            self.density(distances.mean(axis=1))[:, None],
+            self.density(self.reach)[candidates],
             np.divide(near, near[:, -1:], out=np.zeros(near.shape), where=near > 0),
             self.shared(indices, n_candidates),
             1 - nearer,
@@ -77,7 +77,7 @@ class Neighborhoods(NamedTuple):
         _count_overlaps(np.ascontiguousarray(indices), self.indices, marks, overlaps)
         return (overlaps + 1) / indices.shape[1]
 
-    def _density(self, reach: np.ndarray) -> np.ndarray:
+    def density(self, reach: np.ndarray) -> np.ndarray:
         return 1 - np.searchsorted(np.sort(self.reach), reach, side="right") / len(self.reach)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from gpclust.gp.formula import Formula, evaluate, terminals_in
+from gpclust.runtime.memory import require_memory
 
 _FEATURE = re.compile(r"I([01])F(0|[1-9]\d*)")
 _PAIRS_AT_A_TIME = 1 << 15
@@ -56,6 +57,14 @@ def similarities(
         values.update((name, table[rows]) for name, table in (words or {}).items())
         result[rows] = summed(formulas, values.__getitem__)
     return result
+
+
+def every_pair(first: np.ndarray, second: np.ndarray, n_matrices: int = 1) -> np.ndarray:
+    """All of `second` as the candidates of each of `first`, if that many matrices fit in memory."""
+    shape = (len(first), len(second))
+    job = f"A similarity matrix of {shape[0]:,} by {shape[1]:,}"
+    require_memory(8 * n_matrices * shape[0] * shape[1], job, "Pass fewer rows at a time.")
+    return np.broadcast_to(np.arange(len(second)), shape)
 
 
 def best_ranks(similarity: np.ndarray) -> np.ndarray:

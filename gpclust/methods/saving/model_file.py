@@ -45,7 +45,7 @@ class Saveable:
 
         A graph model's file holds the training rows, because `predict` needs them. With
         `formulas_only`, nothing about single rows is written; a graph model loaded from such a
-        file has its formulas and `similarity`, but cannot predict.
+        file has its formulas (and GPGC its `similarity`), but cannot predict.
         """
         write_model(self, path, formulas_only=formulas_only)
 
