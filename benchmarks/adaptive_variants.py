@@ -93,8 +93,6 @@ VARIANTS: dict[str, Callable[..., Any]] = {
     "no-least-size": partial(AdaptiveGPGC, min_cluster_size=1),
     "no-long-rule": with_valley(long=np.inf),
     "no-dominance": with_valley(dominance=0.0),
-    "density-0.07": with_valley(density=0.07),
-    "density-0.10": with_valley(density=0.10),
     "published-fitness": ByPublishedFitness,
     "given-k": AdaptiveGPGC,
     "gpgc-aic": GPGC,
