@@ -178,7 +178,7 @@ def test_dask_workers_give_the_same_answer():
 def test_a_fit_resumes_to_the_same_answer(variant, tmp_path):
     X, path = awkward_data("uniform", 0), tmp_path / "search.json"
     assert small(checkpoint=path, time_limit=1e-9, **variant).fit(X).stop_reason_ == "time_limit"
-    with pytest.raises(InputError, match="other data, parameters or seed"):
+    with pytest.raises(InputError, match="differs in its parsimony"):
         small(checkpoint=path, parsimony=0.1, **variant).fit(X)
     assert_same_fit(small(checkpoint=path, **variant).fit(X), small(**variant).fit(X))
 
