@@ -1,6 +1,5 @@
 """What the baselines share: checking and scaling the input, and numbering the clusters."""
 
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,18 +7,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import validate_data
 
 from gpclust.geometry.scaling import require_measurable, scale_features
 from gpclust.runtime.errors import InputError
 
 Seed = int | np.random.RandomState | None
-
-
-def at_least(minimum: int) -> Interval:
-    """The constraint on a parameter that counts something."""
-    return Interval(Integral, minimum, None, closed="left")
 
 
 def generator(random_state: Seed) -> np.random.Generator:

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils._param_validation import Interval
 
-from gpclust.baselines.base import Seed, at_least, generator
+from gpclust.baselines.base import Seed, generator
 from gpclust.baselines.doc_search import Rules, best_box
 from gpclust.baselines.subspace import SubspaceBaseline, varying_features
 from gpclust.metrics.noise import NOISE
 from gpclust.runtime.memory import require_memory
+from gpclust.runtime.parameters import at_least
 from gpclust.runtime.randomness import new_stream
 
 # Values on a grid that are one width apart stay so, however scaling rounds them.

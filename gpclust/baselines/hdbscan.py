@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from sklearn import cluster
 from sklearn.utils._param_validation import StrOptions
 
-from gpclust.baselines.base import Baseline, at_least
+from gpclust.baselines.base import Baseline
+from gpclust.runtime.parameters import at_least
 
 
 class HDBSCAN(Baseline):

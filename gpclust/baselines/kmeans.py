@@ -8,7 +8,8 @@ from sklearn import cluster
 from sklearn.utils._param_validation import StrOptions
 from threadpoolctl import threadpool_limits
 
-from gpclust.baselines.base import Baseline, Seed, at_least
+from gpclust.baselines.base import Baseline, Seed
+from gpclust.runtime.parameters import at_least
 
 
 class KMeans(Baseline):

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils._param_validation import Interval
 from threadpoolctl import threadpool_limits
 
-from gpclust.baselines.base import Baseline, Seed, at_least, generator
+from gpclust.baselines.base import Baseline, Seed, generator
 from gpclust.baselines.mock_search import ARCHIVE_SIZE, Settings, find_front
 from gpclust.baselines.mock_selection import attainment_scores, control_sides
 from gpclust.geometry.tables import NeighborTables
 from gpclust.runtime.memory import require_memory
+from gpclust.runtime.parameters import at_least
 
 _COLUMNS = ["deviation", "connectivity", "n_clusters"]
 _MOST_NEIGHBORS = 255  # A gene is one byte.

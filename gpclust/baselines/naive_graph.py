@@ -4,9 +4,10 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
-from gpclust.baselines.base import Baseline, at_least
+from gpclust.baselines.base import Baseline
 from gpclust.geometry.components import link_components
 from gpclust.geometry.neighbors import nearest_neighbors
+from gpclust.runtime.parameters import at_least
 
 
 class NaiveGraph(Baseline):

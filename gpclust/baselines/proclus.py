@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils._param_validation import Interval
 
 import gpclust.baselines.proclus_steps as steps
-from gpclust.baselines.base import Seed, at_least, generator
+from gpclust.baselines.base import Seed, generator
 from gpclust.baselines.subspace import SubspaceBaseline, varying_features
 from gpclust.metrics.noise import NOISE
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
+from gpclust.runtime.parameters import at_least
 
 # For each cluster: the rows that are sampled, and how many of them become candidate medoids.
 _SAMPLED, _CANDIDATES = 30, 10

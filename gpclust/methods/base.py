@@ -34,6 +34,7 @@ from gpclust.methods.saving.model_file import Saveable
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
+from gpclust.runtime.parameters import at_least
 
 # A node, its copies while breeding, its slots in the hash table, its step and its register.
 _BYTES_PER_NODE = 160
@@ -42,10 +43,6 @@ _FREE_ON_RESUMING = {
     *("generations", "random_state", "verbose", "n_jobs", "client"),
     *("time_limit", "checkpoint", "checkpoint_interval"),
 }
-
-
-def at_least(lowest: int) -> Interval:
-    return Interval(Integral, lowest, None, closed="left")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

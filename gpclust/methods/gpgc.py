@@ -21,7 +21,7 @@ from gpclust.gp.breeding import CROSSOVERS
 from gpclust.gp.formula import Formula, format_formula
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, best_exactly
-from gpclust.methods.base import GPClusterer, at_least
+from gpclust.methods.base import GPClusterer
 from gpclust.methods.graph.links import (
     choose_links,
     columns_read,
@@ -32,6 +32,7 @@ from gpclust.methods.graph.links import (
 from gpclust.methods.graph.problem import GraphProblem
 from gpclust.methods.graph.replay import LinkReplay
 from gpclust.methods.saving import fields
+from gpclust.runtime.parameters import at_least
 
 _SINGLE_TREE_DEPTH, _MULTI_TREE_DEPTH = 7, 5
 

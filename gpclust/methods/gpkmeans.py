@@ -15,7 +15,7 @@ from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ens
 from gpclust.gp.formula import format_formula
 from gpclust.gp.primitives import ARITHMETIC, FUNCTION_NAMES, Grammar
 from gpclust.gp.search import Generation
-from gpclust.methods.base import GPClusterer, at_least
+from gpclust.methods.base import GPClusterer
 from gpclust.methods.features.model import (
     columns_read,
     construct,
@@ -30,6 +30,7 @@ from gpclust.methods.features.winner import pick_winner
 from gpclust.methods.saving import fields
 from gpclust.metrics.quality import cluster_quality
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.parameters import at_least
 
 _DEPTH = 8
 # About one random tree in nine is constant, so few individuals with more trees would be usable.

@@ -24,12 +24,13 @@ from gpclust.methods.adaptive.pairs import MATRICES, words_between
 from gpclust.methods.adaptive.problem import AdaptiveProblem, weighted_terminals
 from gpclust.methods.adaptive.replay import AdaptiveReplay
 from gpclust.methods.adaptive.wording import procedure
-from gpclust.methods.base import GPClusterer, at_least
+from gpclust.methods.base import GPClusterer
 from gpclust.methods.graph.links import choose_links, columns_read, every_pair, similarities
 from gpclust.methods.saving import fields
 from gpclust.metrics.quality import cluster_quality
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
+from gpclust.runtime.parameters import at_least
 
 _DEPTH = 4
 
