@@ -3,7 +3,7 @@
 The same datasets, tables, fits and scores are timed twice: in a bare pool of processes that are
 already warm and write nothing, and as `snakemake`, from a cold start to runs.parquet.
 
-    python -m benchmarks.orchestration [--seeds 30] [--cores 2] [--parallelism auto]
+    python -m benchmarks.orchestration [--datasets 50d10c] [--seeds 30] [--cores 2]
 """
 
 import argparse
@@ -27,8 +27,6 @@ from gpclust.study.registry import METHODS
 from gpclust.study.scoring import score
 
 SNAKEFILE = Path(__file__).resolve().parents[1] / "Snakefile"
-# Among the paper's smallest, where start-up counts most. Each dataset adds the same overhead.
-DATASETS = ["50d20c"]
 GPGC_METHODS = ["gpgc-st", "gpgc-ric", "gpgc-sic", "gpgc-aic"]
 
 
@@ -46,17 +44,17 @@ def bare_run(data: tuple[Any, ...], method: str, seed: int, generations: int = 1
 
 def warm_up(ready: Any) -> None:
     threadpool_limits(1)
-    bare_run(prepare(DATASETS[0]), GPGC_METHODS[-1], 0, generations=2)
+    bare_run(prepare("10d20cGaussian"), GPGC_METHODS[-1], 0, generations=2)
     ready.wait()
 
 
-def time_bare(n_seeds: int, n_cores: int) -> tuple[float, list[float]]:
+def time_bare(datasets: list[str], n_seeds: int, n_cores: int) -> tuple[float, list[float]]:
     context = multiprocessing.get_context("spawn")
     ready = context.Barrier(n_cores + 1)
     with context.Pool(n_cores, warm_up, [ready]) as pool:
         ready.wait()
         start = time.perf_counter()
-        prepared = pool.map(prepare, DATASETS, chunksize=1)
+        prepared = pool.map(prepare, datasets, chunksize=1)
         runs = [(d, m, seed) for d in prepared for m in GPGC_METHODS for seed in range(n_seeds)]
         fitness = pool.starmap(bare_run, runs, chunksize=1)
         return time.perf_counter() - start, fitness
@@ -84,9 +82,11 @@ def dry_run(folder: Path) -> None:
     print(f"{size}\n  dry run: {seconds:.1f} s (target: under 15 s)")
 
 
-def overhead(folder: Path, n_seeds: int, n_cores: int, parallelism: str) -> None:
-    bare, fitness = time_bare(n_seeds, n_cores)
-    config = {"study": "timed", "seeds": n_seeds, "datasets": DATASETS, "methods": GPGC_METHODS}
+def overhead(
+    folder: Path, datasets: list[str], n_seeds: int, n_cores: int, parallelism: str
+) -> None:
+    bare, fitness = time_bare(datasets, n_seeds, n_cores)
+    config = {"study": "timed", "seeds": n_seeds, "datasets": datasets, "methods": GPGC_METHODS}
     config["parallelism"] = parallelism
     runs, cores = "results/timed/runs.parquet", f"--cores={n_cores}"
     orchestrated, _ = time_snakemake(folder, config, runs, cores)
@@ -100,13 +100,14 @@ def overhead(folder: Path, n_seeds: int, n_cores: int, parallelism: str) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--datasets", nargs="+", default=["50d10c"])
     parser.add_argument("--seeds", type=int, default=30)
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--parallelism", choices=["auto", "runs", "generations"], default="auto")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         dry_run(Path(folder))
-        overhead(Path(folder), args.seeds, args.cores, args.parallelism)
+        overhead(Path(folder), args.datasets, args.seeds, args.cores, args.parallelism)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """Sharing a loop among threads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Self
 
 from joblib import effective_n_jobs
@@ -19,25 +20,31 @@ class Threads:
     def share(self, work: Callable[[int, int], object], total: int, step: int = 0) -> None:
         """Call `work(start, stop)` on ranges that together cover `range(total)` once.
 
-        Each free thread takes the next `step` items; by default there is one range a thread.
+        Each free thread takes the next `step` items. By default the ranges shrink towards the end,
+        so that threads of unequal speed finish together.
         """
-        step = step or max(-(-total // self.count), 1)
-        ranges = range(0, total, step)
-        starts = iter(ranges)
+        bounds = [*(range(0, total, step) if step else self._shrinking_starts(total)), total]
+        ranges = iter(list(pairwise(bounds)))
 
         def drain() -> None:
-            for start in starts:
-                work(start, min(start + step, total))
+            for start, stop in ranges:
+                work(start, stop)
 
-        others = [self._others.submit(drain) for _ in ranges[1 : self.count]]
+        others = [self._others.submit(drain) for _ in bounds[2 : self.count + 1]]
         try:
             drain()
         finally:
             # After Ctrl-C or an error, leave the other threads nothing more to start.
-            for _ in starts:
+            for _ in ranges:
                 pass
             for other in others:
                 other.result()
+
+    def _shrinking_starts(self, total: int) -> Iterator[int]:
+        start, smallest = 0, max(total // (16 * self.count), 1)
+        while start < total:
+            yield start
+            start += max((total - start) // (self.count + 1), smallest) if self.count > 1 else total
 
     def __enter__(self) -> Self:
         return self

@@ -49,12 +49,12 @@ FITS = {
     "MCL": Cost(0.5, rows=1.3, bytes_a_row=1e5),
     "MOCK": Cost(7.0, rows=1.2, features=0.5, bytes_a_row=2e4),
     "PROCLUS": Cost(0.15, features=0.8, clusters=1.5),
-    "DOC": Cost(1.0, features=1.0, clusters=1.0),
+    "DOC": Cost(1.0, features=0.7),
 }
 UNKNOWN_FIT = Cost(2.0, rows=2.0, features=0.5, bytes_a_pair=8)
 SCORING = Cost(0.02, features=0.5)
-PREPARING = Cost(1.0, features=1.0, clusters=0.5)
-NEIGHBOR_TABLES = Cost(0.2, rows=2.0, features=0.9)
+PREPARING = Cost(0.2, features=0.8, clusters=0.4)
+NEIGHBOR_TABLES = Cost(0.03, rows=2.0, features=0.9)
 
 # A job holds about this much work, reckoned at the TYPICAL size.
 BATCH_SECONDS = 1800
@@ -62,7 +62,7 @@ BATCH_SECONDS = 1800
 WORKERS_A_JOB = 16
 SECONDS_WORTH_A_THREAD = 5
 
-ROUND_TRIP_SECONDS = 0.03
+ROUND_TRIP_SECONDS = 0.006
 # Of a farmed fit: the share that stays in the client, and the work that splitting adds.
 SERIAL_SHARE, SPLIT_PENALTY = 0.1, 1.15
 
