@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,15 @@ _ADDRESS = re.compile(r"((tcp|tls|wss?|ucxx?)://)?[^\s/\\]+:\d+|inproc://\S+")
 
 
 class _AttachedClient(Client):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            super().__init__(*args, **kwargs)
+        except BaseException:
+            # Left to the garbage collector, closing deadlocks with the start of the next client.
+            with suppress(Exception):
+                self.close()
+            raise
+
     def close(self, *args: Any, **kwargs: Any) -> Any:
         # Closing while it tries to reconnect, Dask logs a page of traceback that hides our message.
         with silence_logging_cmgr(logging.CRITICAL):

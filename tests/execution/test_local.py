@@ -1,9 +1,11 @@
 import os
 import subprocess
 import sys
+import traceback
 
 import psutil
 import pytest
+from distributed import Client
 from threadpoolctl import threadpool_info
 
 from gpclust.execution import connection
@@ -31,6 +33,15 @@ def test_a_client_without_the_keys_is_kept_out(client, monkeypatch):
         connection.attach(address)
     with pytest.raises(ClusterError, match="cannot reach"):
         connection.attach(address.replace("tls://", "tcp://"))
+
+
+def test_a_client_that_fails_to_connect_is_closed_at_once(client, monkeypatch):
+    monkeypatch.setattr(connection, "_CONNECT_SECONDS", 0.5)
+    with pytest.raises(ClusterError) as failure:
+        connection.attach(client.scheduler.address.replace("tls://", "tcp://"))
+    frames = traceback.walk_tb(failure.value.__cause__.__traceback__)
+    owners = [frame.f_locals.get("self") for frame, _ in frames]
+    assert {owner.status for owner in owners if isinstance(owner, Client)} == {"closed"}
 
 
 def test_workers_preload_and_use_one_blas_thread_whatever_the_parent_has(monkeypatch):
