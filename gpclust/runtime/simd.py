@@ -22,7 +22,7 @@ Lanes = Any
 # Numba's annotations count an intrinsic's first parameter, which callers do not pass.
 intrinsic: Any = extending.intrinsic
 
-_INT32 = ir.IntType(32)
+INT32 = ir.IntType(32)
 _CACHE_LINE = 64
 
 
@@ -56,11 +56,11 @@ def _widen(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) ->
         return value
     empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
     lane = context.cast(builder, value, kind, vector.dtype)
-    first = builder.insert_element(empty, lane, _INT32(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(_INT32, vector.length)(None))
+    first = builder.insert_element(empty, lane, INT32(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(INT32, vector.length)(None))
 
 
-def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(returns, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
@@ -106,7 +106,7 @@ def gather(_: Any, array: Any, start: Any, offsets: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         base = _address(context, builder, array, values[0], values[1])
         result = ir.Constant(context.get_value_type(vector), ir.Undefined)
-        for lane in map(_INT32, range(offsets.length)):
+        for lane in map(INT32, range(offsets.length)):
             element = builder.load(builder.gep(base, [builder.extract_element(values[2], lane)]))
             result = builder.insert_element(result, element, lane)
         return result
@@ -127,7 +127,7 @@ def splat(_: Any, number: Any, length: Any) -> Any:
     return vector(vector.dtype, length), generate
 
 
-def _lanewise(emit: Callable[..., Any], kinds: tuple[Any, ...], to_mask: bool = False) -> Any:
+def lanewise(emit: Callable[..., Any], kinds: tuple[Any, ...], to_mask: bool = False) -> Any:
     """The signature and code of an operation whose last vector argument sets the type."""
     vector = [kind for kind in kinds if isinstance(kind, Vector)][-1]
 
@@ -141,7 +141,7 @@ def _lanewise(emit: Callable[..., Any], kinds: tuple[Any, ...], to_mask: bool = 
 @intrinsic
 def where(_: Any, mask: Any, if_true: Any, if_false: Any) -> Any:
     """`if_true` in the lanes that `mask` sets, else `if_false`. One of them may be a number."""
-    return _lanewise(lambda builder, _, *values: builder.select(*values), (mask, if_true, if_false))
+    return lanewise(lambda builder, _, *values: builder.select(*values), (mask, if_true, if_false))
 
 
 @intrinsic
@@ -184,7 +184,7 @@ def opaque(_: Any, number: Any) -> Any:
 def _define_operator(function: Any, emit: Callable[..., Any], to_mask: bool = False) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        return _lanewise(emit, (left, right), to_mask)
+        return lanewise(emit, (left, right), to_mask)
 
     @overload(function, jit_options={"forceinline": True})
     def implement(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
@@ -236,7 +236,9 @@ for _function, _name in (
 @intrinsic
 def _magnitude(_: Any, vector: Any) -> Any:
     name = f"llvm.fabs.v{vector.length}f{vector.dtype.bitwidth}"
-    return _lanewise(lambda builder, _, value: _call(builder, name, value.type, value), (vector,))
+    return lanewise(
+        lambda builder, _, value: call_llvm(builder, name, value.type, value), (vector,)
+    )
 
 
 @overload(abs, jit_options={"forceinline": True})

@@ -4,15 +4,15 @@ from typing import Any
 
 from llvmlite import ir
 
-from gpclust.runtime.simd import _INT32, Vector, _call, _lanewise, intrinsic
+from gpclust.runtime.simd import INT32, Vector, call_llvm, intrinsic, lanewise
 
 
 def _llvm_function(name: str, *kinds: Any) -> Any:
     def emit(builder: Any, vector: Vector, *values: Any) -> Any:
         suffix = f"v{vector.length}f{vector.dtype.bitwidth}"
-        return _call(builder, f"llvm.{name}.{suffix}", values[0].type, *values)
+        return call_llvm(builder, f"llvm.{name}.{suffix}", values[0].type, *values)
 
-    return _lanewise(emit, kinds)
+    return lanewise(emit, kinds)
 
 
 @intrinsic
@@ -45,9 +45,9 @@ def _fold(vector: Vector, combine: Any) -> Any:
     def generate(_context: Any, builder: Any, _: Any, values: Any) -> Any:
         value, length = values[0], vector.length
         while length := length // 2:
-            picks = (ir.VectorType(_INT32, length)([*range(s, s + length)]) for s in (0, length))
+            picks = (ir.VectorType(INT32, length)([*range(s, s + length)]) for s in (0, length))
             value = combine(builder, *(builder.shuffle_vector(value, value, p) for p in picks))
-        return builder.extract_element(value, _INT32(0))
+        return builder.extract_element(value, INT32(0))
 
     return vector.dtype(vector), generate
 
