@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpclust.methods.features.tiles import TILE, round_up, squares_to, squares_to_both
+from gpclust.methods.features.tiles import PART, TILE, part_to, part_to_both, round_up
 from gpclust.runtime.jit import helper
 from gpclust.runtime.simd import (
     Lanes,
@@ -36,7 +36,8 @@ class Assignment(NamedTuple):
     radii: np.ndarray  # (tiles,) float32: the largest squared distance to an own centre.
     revisited: np.ndarray  # (tiles,): the tiles that were measured.
     rivals: np.ndarray  # (K,): those of the tile at hand,
-    squares: np.ndarray  # and (K, TILE) float32, their squared distances.
+    squares: np.ndarray  # (K, TILE) float32, their squared distances,
+    least: np.ndarray  # and (TILE,) float32, the least of those.
 
 
 def new_assignment(n_tiles: int, max_clusters: int) -> Assignment:
@@ -49,6 +50,7 @@ def new_assignment(n_tiles: int, max_clusters: int) -> Assignment:
         np.empty(n_tiles, np.int64),
         np.empty(max_clusters, np.int64),
         aligned_empty((max_clusters, TILE), np.float32),
+        aligned_empty((TILE,), np.float32),
     )
 
 
@@ -109,40 +111,52 @@ def _measure(
     state: Assignment, points: np.ndarray, centres: np.ndarray, n_dims: int, tile: int, start: int
 ) -> None:
     """Assign a tile's points. A rival's margin becomes minus its least gap in squared distance."""
-    best, count = (splat(np.float32(np.inf), TILE), splat(np.int32(0), TILE)), 0
-    first = tile * points.shape[1] * TILE
+    count = 0
     for word in range(0, len(centres), _WORD):
         in_use = _ALL >> np.uint64(max(word + _WORD - len(centres), 0))
         rivals = lane_bits(load(state.margins, start + word, _WORD) <= 0) & in_use
         while rivals:
             lane, rivals = pop_lane(rivals)
-            centre = centres[np.uint64(word + lane)]
-            if rivals:
-                earlier = word + lane
-                lane, rivals = pop_lane(rivals)
-                other = centres[np.uint64(word + lane)]
-                before, squares = squares_to_both(points, first, centre, other, n_dims)
-                best, count = _compare(state, count, earlier, before, best), count + 1
-            else:
-                squares = squares_to(points, first, centre, n_dims)
-            best, count = _compare(state, count, word + lane, squares, best), count + 1
-    least, nearest = best
-    store(state.nearest, tile * TILE, nearest)
-    state.radii[np.uint64(tile)] = lane_max(least)
+            state.rivals[np.uint64(count)] = word + lane
+            count += 1
+    furthest = splat(np.float32(0), PART)
+    for part in range(0, TILE, PART):
+        least = _measure_part(state, points, centres, n_dims, tile, part, count)
+        furthest = where(least > furthest, least, furthest)
+    state.radii[np.uint64(tile)] = lane_max(furthest)
     for turn in range(count):
-        gaps = least - load(state.squares, turn * TILE, TILE)
+        gaps = load(state.least, 0, TILE) - load(state.squares, turn * TILE, TILE)
         state.margins[np.uint64(start + state.rivals[turn])] = lane_max(gaps)
 
 
 @helper
-def _compare(
-    state: Assignment, turn: int, label: int, squares: Lanes, best: tuple[Lanes, Lanes]
-) -> tuple[Lanes, Lanes]:
-    """Note a rival, and return the least squares and nearest centres so far."""
-    state.rivals[np.uint64(turn)] = label
-    store(state.squares, turn * TILE, squares)
-    closer = squares < best[0]
-    return where(closer, squares, best[0]), where(closer, label, best[1])
+def _measure_part(
+    state: Assignment,
+    points: np.ndarray,
+    centres: np.ndarray,
+    n_dims: int,
+    tile: int,
+    part: int,
+    n_rivals: int,
+) -> Lanes:
+    """Write `squares`, `least` and `nearest` for PART points from `part` on; return `least`."""
+    first = tile * points.shape[1] * TILE + part
+    for turn in range(0, n_rivals - 1, 2):
+        one, other = np.uint64(state.rivals[turn]), np.uint64(state.rivals[turn + 1])
+        both = part_to_both(points, first, centres[one], centres[other], n_dims)
+        store(state.squares, turn * TILE + part, both[0])
+        store(state.squares, (turn + 1) * TILE + part, both[1])
+    if n_rivals % 2:
+        centre = centres[np.uint64(state.rivals[n_rivals - 1])]
+        store(state.squares, (n_rivals - 1) * TILE + part, part_to(points, first, centre, n_dims))
+    least, nearest = splat(np.float32(np.inf), PART), splat(np.int32(0), PART)
+    for turn in range(n_rivals):
+        squares = load(state.squares, turn * TILE + part, PART)
+        closer = squares < least
+        least, nearest = where(closer, squares, least), where(closer, state.rivals[turn], nearest)
+    store(state.least, part, least)
+    store(state.nearest, tile * TILE + part, nearest)
+    return least
 
 
 @helper
