@@ -1,6 +1,6 @@
 """Does generated data resemble the files that the GPGC paper used, and how long does it take?
 
-    GPCLUST_DATA=FOLDER python benchmarks/generators.py [--seeds 10] [NAME ...]
+    GPCLUST_DATA=FOLDER python -m benchmarks.generators [--seeds 10] [NAME ...]
 
 FOLDER/handl holds the authors' files. A shape without its file there is only timed, on one seed.
 Exits with 1 if a shape is out of bounds.
@@ -18,10 +18,11 @@ from sklearn.metrics import adjusted_rand_score
 from tabulate import tabulate
 
 from gpclust.datasets import read_table
-from gpclust.datasets.catalog import AUTHORS_FILES, PAPER_DATASETS
+from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.datasets.generation import generate
 from gpclust.geometry.scaling import scale_features
 from gpclust.metrics.quality import cluster_quality
+from tests.reference import HANDL_FILES
 
 CONNECTEDNESS_TOLERANCE = 0.20  # relative
 ARI_TOLERANCE = 0.12  # absolute
@@ -72,7 +73,7 @@ def main() -> int:
         started = time.process_time()
         generate(*PAPER_DATASETS[name])
         row = {"Dataset": name, "CPU seconds": f"{time.process_time() - started:.1f}"}
-        if (path := folder / AUTHORS_FILES[name]).exists():
+        if name in HANDL_FILES and (path := folder / HANDL_FILES[name]).exists():
             original, ours = original_traits(path, args.seeds), generated_traits(name, args.seeds)
             all_close &= ours.resembles(original)
             row |= _comparison(original, ours)

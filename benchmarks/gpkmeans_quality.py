@@ -1,6 +1,6 @@
 """GPKMeans's F-measure beside plain k-means, with the paper's settings unless a row says otherwise.
 
-    python -m benchmarks.gpkmeans_quality {variants,parsimony,auto} DATASET... [--seeds 3]
+    python -m benchmarks.gpkmeans_quality {parsimony,auto} DATASET... [--seeds 3]
         [--only ROW]
 
 Datasets are the authors' files where GPCLUST_DATA has them, and otherwise generated.
@@ -20,13 +20,7 @@ from gpclust.metrics import pairwise_f_measure
 
 KMEANS_SEEDS = 30
 COMPARISONS: dict[str, dict[str, dict[str, Any]]] = {
-    "variants": {
-        "mt-conn": {},
-        "mt-intra": {"objective": "intra"},
-        "vec-conn": {"representation": "vector"},
-        "vec-intra": {"representation": "vector", "objective": "intra"},
-    },
-    "parsimony": {f"parsimony={share}": {"parsimony": share} for share in (1e-4, 1e-3)},
+    "parsimony": {f"parsimony={share}": {"parsimony": share} for share in (0, 1e-4, 1e-3)},
     "auto": {"auto": {"n_clusters": "auto"}},
 }
 

@@ -4,45 +4,16 @@ python -m benchmarks.study_cost [check] [forecast]
 """
 
 import math
+from pathlib import Path
+
+import yaml
 
 from benchmarks.common import load, run_parts, timed
-from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.study import costs
 from gpclust.study.plan import Study
 from gpclust.study.registry import METHODS
 
-CROSSOVERS = ["gpgc-st", "gpgc-ric", "gpgc-sic", "gpgc-aic"]
-BASELINES = ["gpgc-adaptive", "kmeans++", "optics", "ng-2nn", "ng-3nn", "mcl", "mock", "hdbscan"]
-FEATURES = ["kmeans", "gpkm-mt-conn", "gpkm-mt-intra", "gpkm-vec-conn", "gpkm-vec-intra"]
-# The sizes of the OpenSubspace files.
-SUBSPACE = {
-    f"subspace-{rows}x{features}": {
-        "generator": "subspace",
-        "n_features": features,
-        "n_clusters": 10,
-        "n_samples": rows,
-    }
-    for rows, features in [
-        *((1600, features) for features in (5, 10, 15, 25, 50, 75)),
-        *((rows, 20) for rows in (1500, 1600, 2700, 3700, 4800, 5800)),
-    ]
-}
-BOTH_PAPERS = {
-    "study": "both-papers",
-    "seeds": 30,
-    "datasets": list(PAPER_DATASETS),
-    "dataset_definitions": SUBSPACE,
-    "experiments": {
-        "crossover": {"methods": CROSSOVERS},
-        "baselines": {"methods": ["gpgc-aic", *BASELINES]},
-        "trees": {"methods": ["gpgc-aic"], "grid": {"n_trees": list(range(1, 11))}},
-        "subspace": {"datasets": [*SUBSPACE], "methods": ["gpgc-st", "gpgc-aic", "proclus", "doc"]},
-        "features": {
-            "datasets": [f"{m}d{k}c" for m in (50, 100) for k in (10, 20, 40)],
-            "methods": FEATURES,
-        },
-    },
-}
+PAPER = Path(__file__).resolve().parents[1] / "config" / "paper.yaml"
 # The methods that make up nearly all of the cost.
 CHECKS = {
     "gpgc-aic": ("10d20c", "50d10c", "10d100c", "1000d100c"),
@@ -67,13 +38,13 @@ def check() -> None:
 
 def forecast() -> None:
     """Whole runs as tasks, the longest first, on a cluster that is already up."""
-    study = Study(BOTH_PAPERS)
+    study = Study(yaml.safe_load(PAPER.read_bytes()))
     sizes = {name: costs.guess_size(dataset) for name, dataset in study.datasets.items()}
     fits = {
         (name, repr(method), run.seed): costs.run_seconds(method, sizes[name])
         for name, runs in study.runs.items()
         for run in runs
-        for method in [study.variants[run.method].method]
+        for method in [study.variant_of(run).method]
     }
     durations = list(fits.values())
     preparing = max(

@@ -1,7 +1,8 @@
 """Tables for people, as Markdown and as a LaTeX document."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
@@ -34,8 +35,12 @@ class Section:
         """The header and then the data; `bold` is a %-format."""
         return [
             [bold % escape(cell) if isinstance(cell, Bold) else escape(cell) for cell in row]
-            for row in (self.columns, *zip(*self.columns.values(), strict=True))
+            for row in (self.columns, *self.cells)
         ]
+
+    @property
+    def cells(self) -> Iterator[tuple[str, ...]]:
+        return zip(*self.columns.values(), strict=True)
 
     @property
     def alignment(self) -> list[str]:
@@ -44,6 +49,11 @@ class Section:
     @property
     def empty(self) -> bool:
         return not any(self.columns.values())
+
+
+def heading_for(name: str) -> str:
+    """A user's name as a column's heading. The space, never shown, keeps it apart from ours."""
+    return f"{name} "
 
 
 def marked_methods(frame: pd.DataFrame) -> list[str]:
@@ -65,6 +75,16 @@ def number(value: float, decimals: int) -> str:
     if pd.isna(value):
         return ""
     return f"{value:.2e}" if abs(value) >= 1e6 else f"{value:z.{decimals}f}"
+
+
+def p_value(p: float, stress: bool = False) -> str:
+    text = "<0.001" if p < 0.001 else number(p, 3)
+    return Bold(text) if stress else text
+
+
+def typed_frame(rows: Sequence[Mapping[str, Any]], types: Mapping[str, str]) -> pd.DataFrame:
+    """Named types keep a Parquet schema the same when a table is empty or a column all null."""
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
 
 
 def to_markdown(sections: list[Section]) -> str:

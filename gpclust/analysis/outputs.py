@@ -1,23 +1,88 @@
-"""Where an experiment's tables and figures go in a study's folder. Imports nothing heavy."""
+"""Which tables and figures there are, and where they go in a results folder.
 
-TABLES = ("summary", "significance")
-FIGURES = ("fitness_by_generation",)
+Nothing heavy is imported, since the workflow plans with this.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+TABLES = (
+    *("summary", "comparison", "significance", "wins", "ranks", "time_vs_ari"),
+    *("sweep", "f_measure"),
+)
+FIGURES = (
+    *("fitness_by_generation", "critical_difference", "time_vs_ari"),
+    *("sweep", "ari_by_size", "trees", "maps"),
+)
+FIGURES_OF_EACH_DATASET = ("trees", "maps")
+STUDY_TABLES = ("datasets", "published")
 TABLE_FORMATS = ("parquet", "md", "tex")
 FIGURE_FORMATS = ("pdf", "png")
+REPORT = "report.html"
 
 
-def table_files(experiment: str, table: str) -> dict[str, str]:
-    """The path of each format."""
-    return {ending: f"tables/{experiment}/{table}.{ending}" for ending in TABLE_FORMATS}
+class Outputs(NamedTuple):
+    """The tables and figures that an experiment asks for."""
+
+    tables: Sequence[str] = TABLES[: TABLES.index("sweep")]
+    figures: Sequence[str] = FIGURES[: FIGURES.index("sweep")]
+
+    def with_sweep(self) -> "Outputs":
+        return Outputs((*self.tables, "sweep"), (*self.figures, "sweep"))
 
 
-def figure_files(experiment: str, figure: str) -> dict[str, str]:
+class FigureName(NamedTuple):
+    kind: str
+    dataset: str | None = None
+
+    def __str__(self) -> str:
+        return self.kind if self.dataset is None else f"{self.kind}-{self.dataset}"
+
+
+DEFAULT_OUTPUTS = Outputs()
+
+
+def figure_names(outputs: Outputs, datasets: Sequence[str]) -> list[FigureName]:
+    return [
+        FigureName(kind, dataset)
+        for kind in outputs.figures
+        for dataset in (datasets if kind in FIGURES_OF_EACH_DATASET else [None])
+    ]
+
+
+def table_files(experiment: str | None, table: str) -> dict[str, str]:
+    """The path of each format. A table of no experiment is about the whole study."""
+    folder = "tables" if experiment is None else f"tables/{experiment}"
+    return {ending: f"{folder}/{table}.{ending}" for ending in TABLE_FORMATS}
+
+
+def figure_files(experiment: str, figure: FigureName) -> dict[str, str]:
     """The path of each format."""
     return {ending: f"figures/{experiment}/{figure}.{ending}" for ending in FIGURE_FORMATS}
 
 
-def experiment_files(experiment: str) -> list[str]:
-    """All that the analysis writes, whatever the methods, seeds and labels."""
-    groups = [table_files(experiment, table) for table in TABLES]
-    groups += [figure_files(experiment, figure) for figure in FIGURES]
-    return [path for group in groups for path in group.values()]
+def maps_file(experiment: str) -> str:
+    return f"maps-{experiment}.parquet"
+
+
+def experiment_files(
+    experiment: str, outputs: Outputs = DEFAULT_OUTPUTS, datasets: Sequence[str] = ()
+) -> list[str]:
+    """All that an experiment's analysis writes, whatever the methods, seeds and labels."""
+    groups = [table_files(experiment, table) for table in outputs.tables]
+    groups += [figure_files(experiment, figure) for figure in figure_names(outputs, datasets)]
+    maps = [maps_file(experiment)] if "maps" in outputs.figures else []
+    return [*(path for group in groups for path in group.values()), *maps]
+
+
+def study_files() -> list[str]:
+    tables = [path for table in STUDY_TABLES for path in table_files(None, table).values()]
+    return [*tables, REPORT]
+
+
+def place_in_report(path: str) -> dict[str, Any]:
+    """Where `snakemake --report` lists one of these files."""
+    match path.split("/"):
+        case kind, experiment, name:
+            return {"category": experiment, "subcategory": kind, "labels": {"file": name}}
+    return {"category": "The whole study", "labels": {"file": path.rpartition("/")[2]}}

@@ -40,7 +40,7 @@ def compare_methods(
     Higher scores are better. A deterministic method's one score is a constant; one run of any
     other method says nothing of its spread, and is not tested.
     """
-    scores = {name: _without_rounding_noise(values) for name, values in scores.items()}
+    scores = {name: without_rounding_noise(values) for name, values in scores.items()}
     samples = {n: v for n, v in scores.items() if n not in deterministic and len(v) > 1}
     omnibus, dunn = _kruskal_and_dunn(samples)
     comparisons = []
@@ -49,17 +49,17 @@ def compare_methods(
             test, p = "dunn", dunn.loc[a, b]
         elif {a, b} & samples.keys() and {a, b} & deterministic:
             sample, constant = (a, b) if a in samples else (b, a)
-            test, p = "sign", _sign_test(scores[sample], scores[constant][0])
+            test, p = "sign", sign_test(scores[sample], scores[constant][0])
         else:
             test, p = "none", np.nan
         difference = scores[a].mean() - scores[b].mean()
         comparisons.append(
-            Comparison(a, b, test, p, _cliffs_delta(scores[a], scores[b]), difference)
+            Comparison(a, b, test, p, cliffs_delta(scores[a], scores[b]), difference)
         )
     return omnibus, _with_verdicts(comparisons, omnibus)
 
 
-def _without_rounding_noise(values: np.ndarray) -> np.ndarray:
+def without_rounding_noise(values: np.ndarray) -> np.ndarray:
     """Ranks would make a certainty of 1 against 1 - 1e-16."""
     return np.array([round(float(f"{value:.11e}"), 10) for value in values])
 
@@ -85,13 +85,13 @@ def _kruskal_and_dunn(samples: dict[str, np.ndarray]) -> tuple[Omnibus, pd.DataF
     return Omnibus(len(names), h, p, h / (len(pooled) - 1)), dunn
 
 
-def _sign_test(sample: np.ndarray, constant: float) -> float:
+def sign_test(sample: np.ndarray, constant: float) -> float:
     """Unlike Wilcoxon's test it assumes no symmetry, which scores near their ceiling lack."""
     above, differing = int((sample > constant).sum()), int((sample != constant).sum())
     return stats.binomtest(above, differing).pvalue if differing else 1.0
 
 
-def _cliffs_delta(a: np.ndarray, b: np.ndarray) -> float:
+def cliffs_delta(a: np.ndarray, b: np.ndarray) -> float:
     """The share of pairs of runs that a wins, less the share that b wins."""
     ordered = np.sort(b)
     wins, wins_and_ties = (np.searchsorted(ordered, a, side).sum() for side in ("left", "right"))

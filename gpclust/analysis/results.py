@@ -1,31 +1,41 @@
-"""A study's Parquet files, one experiment at a time."""
+"""A study's Parquet files, whole and one experiment at a time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gpclust.analysis.outputs import DEFAULT_OUTPUTS, FIGURES, TABLES, Outputs
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.files import atomic_path
+from gpclust.runtime.parquet import has_known_format, with_format
 
-MEASURES = (
-    *("ari", "f_measure", "fitness", "n_clusters"),
-    *("connectedness", "sparsity", "separation", "seconds"),
-)
+QUALITY = ("fitness", "connectedness", "sparsity", "separation")
+MEASURES = ("ari", "f_measure", "fitness", "n_clusters", *QUALITY[1:], "seconds")
 FLAGS = ("deterministic", "given_k", "tuned_on_labels")
 RUN_KEY = ["dataset", "method", "seed"]
 
-_FORMAT_KEY, _FORMAT = b"gpclust_format", b"1"
 _COLUMNS = {
     "experiments": ["experiment", *RUN_KEY, "is_reference"],
     "runs": [
         *(*RUN_KEY, *MEASURES, *FLAGS, "data_source", "base_method", "parameters"),
-        *("objective_value", "n_noise", "features_used"),
+        *("objective_value", "n_noise", "features_used", "formulas", "parallelism"),
+        *("code_digest", "version", "libraries", "machine", "platform", "finished"),
     ],
     "generations": [*RUN_KEY, "generation", "best_fitness"],
-    "datasets": ["dataset", "n_rows"],
+    "datasets": [
+        *("dataset", "data_source", "n_rows", "n_features", "n_clusters", "n_noise", *QUALITY),
+        *("labels", "definition", "data_digest", "path"),
+    ],
+    "labels": [*RUN_KEY, "labels"],
+}
+# Not every file of format 1 has these. Each stands with the value that its absence means.
+_ADDED: dict[str, dict[str, Any]] = {
+    "experiments": DEFAULT_OUTPUTS._asdict(),
+    "runs": {"grid_point": "{}"},
 }
 
 
@@ -34,53 +44,128 @@ class Experiment:
     """Rows are in the config's order, which every table and figure keeps."""
 
     name: str
-    runs: pd.DataFrame  # with `is_reference` and the dataset's `n_rows`
+    folder: Path
+    outputs: Outputs
+    runs: pd.DataFrame  # with `is_reference`
     generations: pd.DataFrame
+    datasets: pd.DataFrame  # indexed by name
 
     @property
     def reference(self) -> str:
         """The method that the others are tested against."""
         return self.runs.loc[self.runs["is_reference"].idxmax(), "method"]
 
+    @property
+    def measure(self) -> str:
+        """What methods are ranked by: the ARI, or fitness if no dataset has labels."""
+        return "ari" if self.runs["ari"].notna().any() else "fitness"
 
-def read_experiments(folder: Path, name: str | None = None) -> list[Experiment]:
-    """The experiment of that name, or all of them."""
-    members, runs, generations, datasets = (_read(folder, table) for table in _COLUMNS)
-    names = members["experiment"].unique().tolist()
-    if name is not None and name not in names:
-        raise InputError(f"{folder} has no experiment {name!r}; choose from {', '.join(names)}")
-    experiments = []
-    for chosen in names if name is None else [name]:
-        if Path(chosen).name != chosen or chosen in ("", ".."):
-            raise InputError(f"the experiment {chosen!r} in {folder} cannot name a folder")
-        keys = members[members["experiment"] == chosen].drop(columns="experiment")
-        own = keys.merge(runs, on=RUN_KEY).merge(datasets, on="dataset")
-        if len(own) != len(keys):
+    def means(self, measure: str) -> pd.DataFrame:
+        """A row for each dataset that has the measure, and a column for each method."""
+        return self.runs.pivot_table(measure, "dataset", "method", sort=False).dropna()
+
+    def on(self, dataset: str) -> Self:
+        return replace(
+            self,
+            runs=self.runs[self.runs["dataset"] == dataset],
+            generations=self.generations[self.generations["dataset"] == dataset],
+            datasets=self.datasets.loc[[dataset]],
+        )
+
+    def typical_runs(self) -> pd.DataFrame:
+        """Each method's middle run on each dataset. Showing the best would flatter it."""
+        ordered = self.runs.sort_values(["ari", "fitness", "seed"])
+        groups = ordered.groupby(["dataset", "method"])
+        return ordered[
+            groups.cumcount() == (groups["seed"].transform("size") - 1) // 2
+        ].sort_index()
+
+    def with_labels(self, runs: pd.DataFrame) -> pd.DataFrame:
+        filters = [(key, "in", runs[key].unique().tolist()) for key in RUN_KEY]
+        return runs.merge(_read(self.folder, "labels", filters), on=RUN_KEY)
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    folder: Path
+    runs: pd.DataFrame
+    datasets: pd.DataFrame  # indexed by name
+    experiments: dict[str, Experiment]
+
+    def experiment(self, name: str) -> Experiment:
+        if name not in self.experiments:
+            choices = ", ".join(self.experiments)
+            raise InputError(f"{self.folder} has no experiment {name!r}; choose from {choices}")
+        return self.experiments[name]
+
+
+def read_results(folder: Path) -> Results:
+    members, runs, generations = (_read(folder, t) for t in ("experiments", "runs", "generations"))
+    runs = runs.astype(dict.fromkeys(MEASURES, float))
+    datasets = _read(folder, "datasets").set_index("dataset")
+    experiments = {}
+    for name, own in members.groupby("experiment", sort=False):
+        outputs = Outputs(*(list(own[kind].iloc[0]) for kind in Outputs._fields))
+        _require_safe_names(folder, name, own["dataset"].unique().tolist(), outputs)
+        found = own[[*RUN_KEY, "is_reference"]].merge(runs, on=RUN_KEY)
+        found = found[found["dataset"].isin(datasets.index)]
+        if len(found) != len(own):
             raise InputError(
-                f"{folder} has {len(own):,} runs for the {len(keys):,} of experiment {chosen!r}; "
+                f"{folder} has {len(found):,} runs for the {len(own):,} of experiment {name!r}; "
                 "run the study again to complete it"
             )
-        experiments.append(Experiment(chosen, own, keys[RUN_KEY].merge(generations, on=RUN_KEY)))
-    return experiments
+        curves = own[RUN_KEY].merge(generations, on=RUN_KEY)
+        about = datasets.loc[own["dataset"].unique()]
+        experiments[name] = Experiment(name, folder, outputs, found, curves, about)
+    return Results(folder, runs, datasets, experiments)
 
 
-def _read(folder: Path, table: str) -> pd.DataFrame:
-    path = folder / f"{table}.parquet"
+def read_frame(path: Path) -> pd.DataFrame:
+    """A file that `write_frame` wrote."""
     if not path.is_file():
-        raise InputError(f"there is no {path}; name a finished study's folder, as results/quick")
-    try:
-        schema = pq.read_schema(path)
-        version = (schema.metadata or {}).get(_FORMAT_KEY, _FORMAT)
-        if version != _FORMAT:
-            raise InputError(f"{path} has a format that this gpclust cannot read; upgrade gpclust")
-        if lacking := [column for column in _COLUMNS[table] if column not in schema.names]:
-            raise InputError(f"{path} has no column {lacking[0]!r}, so it is no study's {table}")
-        return pq.read_table(path, columns=_COLUMNS[table]).to_pandas()
-    except pa.ArrowInvalid as error:
-        raise InputError(f"{path} is damaged; delete it and run the study again") from error
+        raise InputError(f"there is no {path}; `gpclust analyze` without options writes it")
+    _schema(path)
+    return pd.read_parquet(path)
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
-    table = pa.Table.from_pandas(frame, preserve_index=False)
     with atomic_path(path) as scratch:
-        pq.write_table(table.replace_schema_metadata({_FORMAT_KEY: _FORMAT}), scratch)
+        pq.write_table(with_format(pa.Table.from_pandas(frame, preserve_index=False)), scratch)
+
+
+def _require_safe_names(folder: Path, name: str, datasets: list[str], outputs: Outputs) -> None:
+    """These names become parts of paths."""
+    for part in (name, *datasets):
+        if Path(part).name != part or part in ("", ".."):
+            raise InputError(f"{part!r} in {folder} cannot name a folder or a file")
+    if not ({*outputs.tables} <= {*TABLES} and {*outputs.figures} <= {*FIGURES}):
+        raise InputError(f"{folder} asks for a table or figure that is unknown; upgrade gpclust")
+
+
+def _read(folder: Path, table: str, filters: Any = None) -> pd.DataFrame:
+    path = folder / f"{table}.parquet"
+    if not path.is_file():
+        raise InputError(f"there is no {path}; name a finished study's folder, as results/quick")
+    names, added = _schema(path).names, _ADDED.get(table, {})
+    if lacking := [column for column in _COLUMNS[table] if column not in names]:
+        raise InputError(f"{path} has no column {lacking[0]!r}, so it is no study's {table}")
+    columns = [*_COLUMNS[table], *(column for column in added if column in names)]
+    try:
+        frame = pq.read_table(path, columns=columns, filters=filters).to_pandas()
+    except pa.ArrowInvalid as error:
+        raise _damaged(path) from error
+    return frame.assign(**{c: [value] * len(frame) for c, value in added.items() if c not in names})
+
+
+def _schema(path: Path) -> pa.Schema:
+    try:
+        schema = pq.read_schema(path)
+    except pa.ArrowInvalid as error:
+        raise _damaged(path) from error
+    if not has_known_format(schema):
+        raise InputError(f"{path} has a format that this gpclust cannot read; upgrade gpclust")
+    return schema
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged; delete it and run the study again")

@@ -1,40 +1,45 @@
-"""Writing all of an experiment's tables and figures."""
+"""Writing the files that `outputs` lists."""
 
 from pathlib import Path
 
-import pandas as pd
-
-from gpclust.analysis.display import Section, to_latex, to_markdown
-from gpclust.analysis.fitness_curves import draw_fitness_curves
-from gpclust.analysis.outputs import figure_files, table_files
-from gpclust.analysis.results import Experiment, write_frame
-from gpclust.analysis.significance import significance_sections, significance_table
-from gpclust.analysis.style import figure_style, save_figure
-from gpclust.analysis.summary import summarize, summary_sections
+from gpclust.analysis.catalog import FIGURE_MODULES, TABLE_MODULES
+from gpclust.analysis.display import to_latex, to_markdown
+from gpclust.analysis.figures.style import figure_style, save_figure
+from gpclust.analysis.map_points import write_points
+from gpclust.analysis.outputs import REPORT, STUDY_TABLES, figure_files, figure_names, table_files
+from gpclust.analysis.report.page import render_report
+from gpclust.analysis.results import Experiment, Results, write_frame
 from gpclust.runtime.files import atomic_path
 
-_TABLES = {
-    "summary": (summarize, summary_sections),
-    "significance": (significance_table, significance_sections),
-}
-_FIGURES = {"fitness_by_generation": draw_fitness_curves}
 
-
-def write_analysis(experiment: Experiment, folder: Path) -> None:
-    """Write the files that `outputs.experiment_files` lists."""
-    for name, (compute, present) in _TABLES.items():
-        table = compute(experiment)
-        paths = {form: folder / path for form, path in table_files(experiment.name, name).items()}
-        _write_table(table, present(experiment, table), paths)
+def write_experiment(experiment: Experiment) -> None:
+    for name in experiment.outputs.tables:
+        _write_table(experiment, name, table_files(experiment.name, name))
+    if "maps" in experiment.outputs.figures:
+        write_points(experiment)
     with figure_style():
-        for name, draw in _FIGURES.items():
-            figure = draw(experiment)
-            for path in figure_files(experiment.name, name).values():
-                save_figure(figure, folder / path)
+        for figure in figure_names(experiment.outputs, list(experiment.datasets.index)):
+            subject = experiment if figure.dataset is None else experiment.on(figure.dataset)
+            drawing = FIGURE_MODULES[figure.kind].draw(subject)
+            for path in figure_files(experiment.name, figure).values():
+                save_figure(drawing, experiment.folder / path)
 
 
-def _write_table(table: pd.DataFrame, sections: list[Section], paths: dict[str, Path]) -> None:
-    write_frame(table, paths["parquet"])
-    for form, render in (("md", to_markdown), ("tex", to_latex)):
-        with atomic_path(paths[form]) as scratch:
-            scratch.write_text(render(sections), encoding="utf-8")
+def write_report(results: Results) -> None:
+    """The study's own tables, and the page that gathers them with those of its experiments."""
+    for name in STUDY_TABLES:
+        _write_table(results, name, table_files(None, name))
+    _write_text(results.folder / REPORT, render_report(results))
+
+
+def _write_table(subject: Experiment | Results, name: str, paths: dict[str, str]) -> None:
+    table = TABLE_MODULES[name].compute(subject)
+    write_frame(table, subject.folder / paths["parquet"])
+    sections = TABLE_MODULES[name].sections(subject, table)
+    _write_text(subject.folder / paths["md"], to_markdown(sections))
+    _write_text(subject.folder / paths["tex"], to_latex(sections))
+
+
+def _write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

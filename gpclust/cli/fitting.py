@@ -17,7 +17,7 @@ from gpclust.cli.reading import read_from_flags
 from gpclust.datasets.columns import name_some
 from gpclust.datasets.grid import quoted
 from gpclust.datasets.table import Table
-from gpclust.explain.account import Account, counted
+from gpclust.explain.account import Account
 from gpclust.explain.explanation import find
 from gpclust.explain.report.page import Report
 from gpclust.geometry.scaling import LARGEST_VALUE, is_varying, scale_features
@@ -27,6 +27,7 @@ from gpclust.methods.saving.model_file import write_model
 from gpclust.metrics.noise import agreement
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.kernel_cache import cache_root
+from gpclust.runtime.wording import counted
 from gpclust.study.method import Method
 
 _INTERRUPTED = 130

@@ -52,7 +52,8 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
     run.add_argument("--cluster", help="a scheduler's address or file, to use its workers instead")
     run.add_argument("--fail-for-memory", action="store_true", help="fail if a run lacks memory")
 
-    add_step("collect", _collect, "gather the runs into Parquet files")
+    collect = add_step("collect", _collect, "gather the runs into Parquet files")
+    collect.add_argument("--experiment", help="only this one's, in a folder of its own")
 
 
 def _open(results: Path, config: Path | None) -> tuple["Study", Layout]:
@@ -119,5 +120,8 @@ def _run(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
 
 def _collect(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
     from gpclust.study.collect import collect
+    from gpclust.study.config import unknown
 
-    collect(study, layout)
+    if args.experiment not in (None, *study.experiments):
+        raise InputError(unknown("experiment", args.experiment, study.experiments))
+    collect(study, layout, args.experiment)

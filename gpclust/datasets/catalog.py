@@ -28,14 +28,3 @@ PAPER_DATASETS = {
         for k in counts
     },
 }
-
-
-def _authors_file(shape: Shape) -> str:
-    size = f"{shape.n_features}d{shape.n_clusters}c"
-    if shape.generator == "gaussian":
-        return f"{size}.0.dat"
-    irregular = {10: f"{size}E.andrew", 1000: f"{size}.andrew"}
-    return irregular.get(shape.n_features, f"ellipsoid.{size}.1.dat")
-
-
-AUTHORS_FILES = {name: _authors_file(shape) for name, shape in PAPER_DATASETS.items()}

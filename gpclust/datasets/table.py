@@ -7,6 +7,7 @@ import pandas as pd
 
 from gpclust.datasets.columns import name_some
 from gpclust.datasets.grid import quoted
+from gpclust.runtime.wording import counted
 
 _MOST_LISTED = 20
 
@@ -55,9 +56,5 @@ class Table:
         lines += left_out[:_MOST_LISTED]
         if len(left_out) > _MOST_LISTED:
             lines.append(f"Also left out: {name_some(list(self.left_out)[_MOST_LISTED:])}.")
-        size = f"{_count(n_rows, 'row')} and {_count(n_features, 'feature')}"
+        size = f"{counted(n_rows, 'row')} and {counted(n_features, 'feature')}"
         return "\n  ".join([f"Read {size} from {self.source}.", *lines, *self.notes])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -9,6 +9,7 @@ from gpclust.gp.formula import Call, Formula, terminals_in, walk
 from gpclust.gp.simplify import count_nodes, fold_constants
 from gpclust.methods.graph.links import side_and_column
 from gpclust.methods.replay import Input, input_of
+from gpclust.runtime.wording import counted
 
 VALUE = "value"  # The terminal of a scaling formula: a column in the user's units.
 _FLOAT_DIGITS = 17
@@ -122,10 +123,6 @@ def is_protected_division(node: Formula) -> bool:
         return False
     divisor = fold_constants(node.arguments[1])
     return not isinstance(divisor, float) or divisor == 0
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _scaling(minimum: float, span: float) -> Formula:

@@ -7,24 +7,8 @@ from gpclust.explain.account import Account
 from gpclust.explain.infix import number_text
 from gpclust.explain.text import SCALING_NOTE, TextNotation, scaling_lines
 from gpclust.gp.formula import Call, Formula
+from gpclust.gp.symbols import FILLS, KEY, SYMBOLS
 
-_SYMBOLS = {
-    "add": "+",
-    "sub": "\N{MINUS SIGN}",
-    "mul": "\N{MULTIPLICATION SIGN}",
-    "div": "\N{DIVISION SIGN}",
-    "absadd": "|+|",
-    "abssub": "|\N{MINUS SIGN}|",
-    "max": "max",
-    "min": "min",
-    "ifpos": "if>0",
-}
-_KEY = (
-    "Arguments run from top to bottom. |+| and |\N{MINUS SIGN}| take the absolute value.",
-    "if>0 gives its second argument where the first is positive, else its third.",
-    "\N{DIVISION SIGN} gives 1 where the divisor is 0.",
-)
-_FILLS = {"function": "#e8e8e8", "row": "#d3e8f7", "candidate": "#fbe3c4", "other": "#ffffff"}
 # In pixels, for a monospaced font of 13.
 _CHARACTER, _LINE, _BOX, _LEVEL, _MARGIN = 7.9, 26, 20, 70, 10
 
@@ -37,7 +21,7 @@ def to_svg(account: Account, with_scaling: bool = True) -> str:
         canvas.caption(f"{name} =")
         canvas.tree(formula, 0)
     canvas.skip()
-    for line in _KEY:
+    for line in KEY:
         canvas.caption(line)
     if with_scaling and (lines := scaling_lines(account)):
         canvas.skip()
@@ -73,7 +57,7 @@ class _Canvas:
             return y
         heights = [self.tree(argument, depth + 1) for argument in node.arguments]
         y = (heights[0] + heights[-1]) / 2
-        start, end = self._box(_SYMBOLS[node.function], x, y, "function"), x + _LEVEL
+        start, end = self._box(SYMBOLS[node.function], x, y, "function"), x + _LEVEL
         for height in heights:
             path = f"M {start:.1f} {y:.2f} H {end - _MARGIN} V {height:.2f} H {end}"
             SubElement(self._edges, "path", d=path)
@@ -90,7 +74,7 @@ class _Canvas:
         """Draw a node, and give its right edge."""
         width, group = _width(label) + _MARGIN, SubElement(self._svg, "g", {"class": "node"})
         shape = {"x": f"{x}", "y": f"{y - _BOX / 2:.2f}", "width": f"{width:.1f}", "rx": "5"}
-        SubElement(group, "rect", shape, height=str(_BOX), fill=_FILLS[kind], stroke="#777")
+        SubElement(group, "rect", shape, height=str(_BOX), fill=FILLS[kind], stroke="#777")
         self._text(group, label, x + _MARGIN / 2, y)
         return x + width
 

@@ -1,14 +1,14 @@
 """Gathering the jobs' outputs into a study's Parquet files, if and only if every run is there."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 import pyarrow as pa
 
 from gpclust.runtime.errors import InputError
 from gpclust.study import schemas
-from gpclust.study.batches import batches_of
+from gpclust.study.batches import batches_for
 from gpclust.study.dataset import Dataset
 from gpclust.study.layout import Layout
 from gpclust.study.plan import Run, Study
@@ -20,35 +20,39 @@ from gpclust.study.variants import Variant
 _FAILURES_SHOWN = 20
 
 
-def collect(study: Study, layout: Layout) -> None:
+def collect(study: Study, layout: Layout, experiment: str | None = None) -> None:
+    """Write the tables of the whole study, or of one experiment in a folder of its own."""
     parts: dict[str, list[pa.Table]] = {}
     problems: list[str] = []
     for dataset in study.datasets.values():
+        if not (batches := batches_for(study, dataset.name, experiment)):
+            continue
         facts = read_record(layout.facts(dataset.name))
-        records = dict(_finished_runs(study, layout, dataset.name, facts, problems))
+        records = dict(_finished_runs(study, layout, batches, facts, problems))
         if not problems:
             for name, table in _tables(study, layout, dataset, facts, records).items():
                 parts.setdefault(name, []).append(table)
     if problems:
         raise InputError(_refusal(problems, layout))
-    parts["experiments"] = [_experiments(study)]
+    parts["experiments"] = [_experiments(study, [experiment] if experiment else study.experiments)]
     for name, tables in parts.items():
-        write_parquet(layout.result_table(name), pa.concat_tables(tables), compression="zstd")
-    print(f"Collected {sum(map(len, parts['runs'])):,} runs in {layout.result_table('runs')}")
+        path = layout.result_table(name, experiment)
+        write_parquet(path, pa.concat_tables(tables), compression="zstd")
+    print(f"Collected {sum(map(len, parts['runs'])):,} runs in {layout.folder(experiment)}")
 
 
 def _finished_runs(
-    study: Study, layout: Layout, dataset: str, facts: Record, problems: list[str]
+    study: Study, layout: Layout, batches: dict[int, list[Run]], facts: Record, problems: list[str]
 ) -> Iterator[tuple[Run, Record]]:
     """Adds the other runs to `problems`, and deletes their job's output so that it runs again."""
-    for number, runs in batches_of(study, dataset).items():
-        path, absence = layout.batch(dataset, number), "it was not run"
+    for number, runs in batches.items():
+        path, absence = layout.batch(runs[0].dataset, number), "it was not run"
         try:
             batch = read_record(path)
         except (DamagedFile, FileNotFoundError):
             batch, absence = {"runs": {}, "failures": {}}, f"{path} was damaged or missing"
         for run in runs:
-            key = run_key(study.variants[run.method], facts, run.seed)
+            key = run_key(study.variant_of(run), facts, run.seed)
             if key in batch["runs"]:
                 yield run, batch["runs"][key] | {"run_key": key}
             else:
@@ -79,8 +83,9 @@ def _tables(
         "data_digest": facts["data_digest"],
     }
     rows = [
-        about | _run_row(run, study.variants[run.method], records[run])
+        about | _run_row(run, study.variant_of(run), records[run])
         for run in study.runs[dataset.name]
+        if run in records
     ]
     return {
         "runs": pa.Table.from_pylist(rows, schemas.RUNS),
@@ -98,6 +103,7 @@ def _run_row(run: Run, variant: Variant, record: Record) -> Record:
         **record["scores"],
         **run._asdict(),
         "base_method": variant.base,
+        "grid_point": json.dumps(variant.grid_point),
         "deterministic": variant.method.deterministic,
         "given_k": variant.method.given_k,
         "tuned_on_labels": variant.method.tuned_on_labels,
@@ -122,10 +128,13 @@ def _dataset_row(dataset: Dataset, layout: Layout, facts: Record) -> Record:
     }
 
 
-def _experiments(study: Study) -> pa.Table:
+def _experiments(study: Study, names: Iterable[str]) -> pa.Table:
     rows = [
-        {"experiment": name, **run._asdict(), "is_reference": run.method == experiment.reference}
-        for name, experiment in study.experiments.items()
+        {"experiment": name, "is_reference": run.method == experiment.reference}
+        | run._asdict()
+        | experiment.outputs._asdict()
+        for name in names
+        for experiment in [study.experiments[name]]
         for run in experiment.runs()
     ]
     return pa.Table.from_pylist(rows, schemas.EXPERIMENTS)

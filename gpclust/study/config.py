@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
+from gpclust.analysis.outputs import FIGURES, TABLES
 from gpclust.datasets.options import READ_OPTIONS_SCHEMA
 from gpclust.runtime.errors import InputError
 
@@ -50,6 +51,8 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
 def _schema() -> dict[str, Any]:
     schema = yaml.safe_load(Path(__file__).with_name("config.schema.yaml").read_bytes())
     schema["$defs"]["file"]["properties"] |= READ_OPTIONS_SCHEMA
+    schema["$defs"]["tables"]["items"] = {"enum": list(TABLES)}
+    schema["$defs"]["figures"]["items"] = {"enum": list(FIGURES)}
     return schema
 
 

@@ -1,5 +1,5 @@
 $schema: "https://json-schema.org/draft/2020-12/schema"
-description: A gpclust study. docs/studies.md explains each key.
+description: A gpclust study. config/README.md explains each key.
 type: object
 additionalProperties: false
 required: [study]
@@ -10,6 +10,8 @@ properties:
   methods: {$ref: "#/$defs/selection"}
   grid: {$ref: "#/$defs/grid"}
   reference: {type: string}
+  tables: {$ref: "#/$defs/tables"}
+  figures: {$ref: "#/$defs/figures"}
   experiments:
     type: object
     minProperties: 1
@@ -47,6 +49,9 @@ $defs:
   grid:
     type: object
     additionalProperties: {type: array, minItems: 1, uniqueItems: true}
+  # The choices of these two are added from gpclust.analysis.outputs.
+  tables: {type: array, minItems: 1, uniqueItems: true}
+  figures: {type: array, uniqueItems: true}
   experiment:
     type: object
     additionalProperties: false
@@ -56,6 +61,8 @@ $defs:
       methods: {$ref: "#/$defs/selection"}
       grid: {$ref: "#/$defs/grid"}
       reference: {type: string}
+      tables: {$ref: "#/$defs/tables"}
+      figures: {$ref: "#/$defs/figures"}
   dataset:
     type: object
     if: {anyOf: [required: [generator], required: [n_features]]}
@@ -79,6 +86,7 @@ $defs:
     required: [path]
     properties:
       path: {type: string}
+      optional: {type: boolean}
       n_clusters: {$ref: "#/$defs/count"}
   method:
     # Any other key is a parameter of the estimator, and is checked against its signature.
@@ -87,6 +95,7 @@ $defs:
       method: {type: string}
       parameters: {type: object}
       grid: {$ref: "#/$defs/grid"}
+      on_datasets: {type: object, additionalProperties: {type: object}}
       deterministic: {type: boolean}
       given_k: {type: [boolean, string]}
       tuned_on_labels: {type: boolean}

@@ -29,14 +29,19 @@ class Dataset:
         return {key: self.definition[key] for key in _FILE_KEYS if self.definition.get(key)}
 
 
+def known_datasets(config: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """The definition of every dataset that the config may select."""
+    papers = {name: shape._asdict() for name, shape in PAPER_DATASETS.items()}
+    return papers | (config.get("dataset_definitions") or {})
+
+
 def named_datasets(name: str, config: Mapping[str, Any], key: str) -> list[Dataset]:
     """The dataset called `name`, or each of its replicates. `key` is where the config names it."""
-    known = {name: shape._asdict() for name, shape in PAPER_DATASETS.items()}
-    known |= config.get("dataset_definitions") or {}
+    known = known_datasets(config)
     if name not in known:
         advice = ", or add it to dataset_definitions"
         raise config_error(key, unknown("dataset", name, known) + advice)
-    definition = dict(known[name])
+    definition = {setting: v for setting, v in known[name].items() if setting != "optional"}
     folder = Path(config.get("data_folder", "")).expanduser()
     for file_key, path in Dataset(name, definition, name).files.items():
         definition[file_key] = str(folder / Path(path).expanduser())
@@ -46,4 +51,14 @@ def named_datasets(name: str, config: Mapping[str, Any], key: str) -> list[Datas
     return [
         Dataset(f"{name}.{i + 1}", definition | {"data_seed": first_seed + i}, name, i + 1)
         for i in range(definition.pop("replicates"))
+    ]
+
+
+def absent_datasets(config: Mapping[str, Any]) -> list[str]:
+    """The optional datasets whose files are not there."""
+    return [
+        name
+        for name, definition in known_datasets(config).items()
+        if definition.get("optional")
+        and not Path(named_datasets(name, config, "")[0].files["path"]).exists()
     ]

@@ -56,11 +56,13 @@ def _keys(study: Study, layout: Layout, runs: list[Run]) -> set[str]:
             f"first call snakemake with the target {layout.facts(dataset)}"
         )
     facts = read_record(layout.facts(dataset))
-    return {run_key(study.variants[run.method], facts, run.seed) for run in runs}
+    return {run_key(study.variant_of(run), facts, run.seed) for run in runs}
 
 
 def _delete(layout: Layout, batches: Iterable[Path], keys: Iterable[str]) -> int:
     # Snakemake looks for a job's output only if something made from it is missing too.
-    for path in (*map(layout.result_table, RESULT_TABLES), *batches):
+    experiments = [None, *(folder.name for folder in layout.folder("*").parent.glob("*/"))]
+    tables = [layout.result_table(table, name) for name in experiments for table in RESULT_TABLES]
+    for path in (*tables, *batches):
         path.unlink(missing_ok=True)
     return sum(map(Store(layout).forget, keys))

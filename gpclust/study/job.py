@@ -50,7 +50,7 @@ class Job:
         if batch not in batches:
             raise InputError(f"dataset {dataset} has batches 1 to {len(batches)}, not {batch}")
         self._runs = {
-            run_key(study.variants[run.method], self._facts, run.seed): run
+            run_key(study.variant_of(run), self._facts, run.seed): run
             for run in reversed(batches[batch])
         }
         self._records: dict[str, Record] = {}
@@ -73,7 +73,7 @@ class Job:
             if stored and stored["scoring_digest"] == self._scoring:
                 self._records[key] = stored
             else:
-                method = self._study.variants[run.method].method
+                method = self._study.variant_of(run).method
                 yield Task(key, method, run.seed, self._store.checkpoint(key), stored)
 
     def _seconds(self, task: Task) -> float:

@@ -37,8 +37,12 @@ class Layout:
     def checkpoints(self) -> Path:
         return self.results / "checkpoints"
 
-    def result_table(self, name: str) -> Path:
-        return self.results / f"{name}.parquet"
+    def folder(self, experiment: str | None) -> Path:
+        """The results of the whole study, or of an experiment that was asked for by itself."""
+        return self.results if experiment is None else self.results / "experiments" / experiment
+
+    def result_table(self, name: str, experiment: str | None = None) -> Path:
+        return self.folder(experiment) / f"{name}.parquet"
 
     def batch(self, dataset: str, batch: object) -> Path:
         return self.results / "batches" / dataset / f"{batch}.json.gz"

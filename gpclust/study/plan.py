@@ -1,10 +1,11 @@
 """What a config asks for: its experiments and their runs. Nothing heavy is imported."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from gpclust.analysis.outputs import DEFAULT_OUTPUTS, Outputs, experiment_files
 from gpclust.study.config import checked, config_error, unknown
 from gpclust.study.dataset import Dataset, named_datasets
 from gpclust.study.variants import Variant, named_variants
@@ -33,6 +34,7 @@ class Experiment:
     variants: list[Variant]
     seeds: list[int]
     reference: str
+    outputs: Outputs
 
     def runs(self) -> Iterator[Run]:
         for dataset in self.datasets:
@@ -59,15 +61,55 @@ class Study:
         size = sum(len(e.datasets) * len(e.variants) * len(e.seeds) for e in experiments)
         if size > MAX_RUNS:
             raise config_error("", f"the study has {size:,} runs; the limit is {MAX_RUNS:,}")
+        self._variants_on: dict[tuple[str, str], Variant] = {}
+
+    def variant_of(self, run: Run) -> Variant:
+        """The run's method, with the parameters that it has on the run's dataset."""
+        key = (run.method, self.datasets[run.dataset].base)
+        if key not in self._variants_on:
+            self._variants_on[key] = self.variants[run.method].on(key[1])
+        return self._variants_on[key]
+
+    def analysis_files(self, experiment: str) -> list[str]:
+        """The experiment's tables and figures, within a results folder."""
+        own = self.experiments[experiment]
+        return experiment_files(experiment, own.outputs, [d.name for d in own.datasets])
+
+    @cached_property
+    def experiments_of(self) -> dict[Run, list[str]]:
+        users: dict[Run, list[str]] = {}
+        for name, experiment in self.experiments.items():
+            for run in experiment.runs():
+                users.setdefault(run, []).append(name)
+        return users
 
     @cached_property
     def runs(self) -> dict[str, list[Run]]:
         """Each dataset's runs, in the config's order. One that experiments share is there once."""
         runs: dict[str, list[Run]] = {name: [] for name in self.datasets}
-        for run in {run for experiment in self.experiments.values() for run in experiment.runs()}:
+        for run in self.experiments_of:
             runs[run.dataset].append(run)
         place = {name: i for i, name in enumerate(self.variants)}
         return {name: sorted(runs[name], key=lambda r: (place[r.method], r.seed)) for name in runs}
+
+
+def without_datasets(config: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """A checked config with these out of every selection, and no experiment left empty."""
+
+    def narrowed(settings: Mapping[str, Any]) -> dict[str, Any]:
+        selection = [name for name in settings.get("datasets", ()) if name not in names]
+        others = {key: value for key, value in settings.items() if key != "datasets"}
+        return others | ({"datasets": selection} if selection else {})
+
+    everything = config.get("experiments", {ONLY_EXPERIMENT: {}})
+    experiments = {
+        name: narrowed(own)
+        for name, own in everything.items()
+        if "datasets" in narrowed({**config, **own})
+    }
+    if not experiments:
+        raise config_error("datasets", f"there is no file for any of {', '.join(names)}")
+    return narrowed(config) | {"experiments": experiments}
 
 
 def _experiment(config: Mapping[str, Any], name: str, own: Mapping[str, Any]) -> Experiment:
@@ -93,7 +135,9 @@ def _experiment(config: Mapping[str, Any], name: str, own: Mapping[str, Any]) ->
         raise config_error(key("reference"), f"in experiment {name}, {problem}")
     seeds = settings.get("seeds", DEFAULT_SEEDS)
     seeds = list(range(seeds)) if isinstance(seeds, int) else sorted(seeds)
-    return Experiment(datasets, variants, seeds, reference)
+    usual = DEFAULT_OUTPUTS.with_sweep() if any(v.grid_point for v in variants) else DEFAULT_OUTPUTS
+    outputs = Outputs(settings.get("tables", usual.tables), settings.get("figures", usual.figures))
+    return Experiment(datasets, variants, seeds, reference, outputs)
 
 
 def _by_name(items: Iterable[_Named]) -> dict[str, _Named]:

@@ -7,14 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gpclust.study.records import FORMAT, DamagedFile, writing
-
-FORMAT_KEY = "gpclust_format"
+from gpclust.runtime.parquet import with_format
+from gpclust.study.records import DamagedFile, writing
 
 
 def write_parquet(path: Path, table: pa.Table, **options: object) -> None:
     with writing(path) as scratch:
-        pq.write_table(table.replace_schema_metadata({FORMAT_KEY: str(FORMAT)}), scratch, **options)
+        pq.write_table(with_format(table), scratch, **options)
 
 
 def write_data(path: Path, X: np.ndarray, y: np.ndarray | None) -> None:

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
+from gpclust.runtime.wording import counted, listed
 from gpclust.study import costs
 from gpclust.study.facts import current_facts, size_of
 from gpclust.study.layout import Layout
@@ -41,22 +42,35 @@ class Forecast:
 
 
 class Progress:
-    def __init__(self, study: Study, layout: Layout, n_cores: int | None) -> None:
+    """Of the whole study, or of just the `experiments` that were asked for."""
+
+    def __init__(
+        self, study: Study, layout: Layout, n_cores: int | None, experiments: Collection[str] = ()
+    ) -> None:
         self._study, self._layout, self._n_cores = study, layout, n_cores or 1
+        self._experiments = experiments
+        wanted = set(experiments or study.experiments)
+        self._wanted = {
+            dataset: chosen
+            for dataset, runs in study.runs.items()
+            if (chosen := [run for run in runs if wanted.intersection(study.experiments_of[run])])
+        }
         self._keys: dict[tuple[str, str], list[str]] = {}
 
     def tally(self) -> Tally:
         stored = Store(self._layout).keys()
-        runs = [run for name in self._study.datasets for run in self._runs(name)]
+        runs = [run for name in self._wanted for run in self._runs(name)]
         left = [seconds for key, seconds in runs if key not in stored]
         return Tally(len(runs) - len(left), len(left), sum(left))
 
     def summary(self) -> str:
-        study, tally = self._study, self.tally()
+        tally = self.tally()
+        methods = {run.method for runs in self._wanted.values() for run in runs}
+        folders = listed(f"{self._layout.folder(name)}/" for name in self._experiments or [None])
         lines = [
-            f"Study {study.name}: {_count(tally.n_done + tally.n_left, 'run')} of "
-            f"{_count(len(study.variants), 'method')} on {_count(len(study.datasets), 'dataset')}"
-            f", with results in {self._layout.results}/"
+            f"Study {self._study.name}: {counted(tally.n_done + tally.n_left, 'run')} of "
+            f"{counted(len(methods), 'method')} on {counted(len(self._wanted), 'dataset')}"
+            f", with results in {folders}"
         ]
         if tally.n_left:
             cost = f"roughly {duration(tally.work_left)} on one core"
@@ -88,7 +102,8 @@ class Progress:
 
     def _runs(self, dataset: str) -> Iterator[tuple[str, float]]:
         """Each run's key, which is unknown until the dataset is prepared, and its cost."""
-        runs, variants = self._study.runs[dataset], self._study.variants
+        runs = self._wanted[dataset]
+        variants = {run.method: self._study.variant_of(run) for run in runs}
         facts = current_facts(self._study.datasets[dataset], self._layout)
         if facts is None:
             size, keys = costs.guess_size(self._study.datasets[dataset]), [""] * len(runs)
@@ -107,7 +122,3 @@ def duration(seconds: float) -> str:
     if seconds < 100 * 60:
         return f"{seconds / 60:.0f} min"
     return f"{seconds / 3600:,.1f} h"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

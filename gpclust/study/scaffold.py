@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.shipped import shipped_files
 
 _SNAKEFILE = """\
 from gpclust.study.scaffold import installed_workflow
@@ -18,12 +19,12 @@ workflow.default_target = "all"
 
 def installed_workflow() -> str:
     """Study folders include this Snakefile, so their rules keep in step with the package."""
-    return str(_shipped_files() / "workflow" / "Snakefile")
+    return str(shipped_files() / "workflow" / "Snakefile")
 
 
 def set_up(folder: Path) -> list[Path]:
     """Write a Snakefile, the configs and the cluster profiles, and list them."""
-    shipped = _shipped_files()
+    shipped = shipped_files()
     sources = [*shipped.glob("config/*"), *shipped.glob("workflow/profiles/**/*")]
     copies = {folder / s.relative_to(shipped): s for s in sorted(sources) if s.is_file()}
     snakefile = folder / "Snakefile"
@@ -34,9 +35,3 @@ def set_up(folder: Path) -> list[Path]:
         shutil.copyfile(source, target)
     snakefile.write_text(_SNAKEFILE, encoding="utf-8")
     return [snakefile, *copies]
-
-
-def _shipped_files() -> Path:
-    """A wheel holds workflow/ and config/ inside the package, and a checkout beside it."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "shipped" if (package / "shipped").is_dir() else package.parent

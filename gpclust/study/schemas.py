@@ -29,6 +29,7 @@ RUNS = pa.schema(
         "base_dataset": _TEXT,
         "replicate": _WHOLE,
         "parameters": _TEXT,
+        "grid_point": _TEXT,
         "details": _TEXT,
         "run_key": _TEXT,
         "data_digest": _TEXT,
@@ -56,7 +57,15 @@ GENERATIONS = pa.schema(
 
 LABELS = pa.schema({**_KEY, "labels": _LABELS})
 
-EXPERIMENTS = pa.schema({"experiment": _TEXT, **_KEY, "is_reference": _FLAG})
+EXPERIMENTS = pa.schema(
+    {
+        "experiment": _TEXT,
+        **_KEY,
+        "is_reference": _FLAG,
+        "tables": pa.list_(_TEXT),
+        "figures": pa.list_(_TEXT),
+    }
+)
 
 DATASETS = pa.schema(
     {

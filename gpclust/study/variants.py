@@ -4,20 +4,21 @@ import inspect
 import json
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Any
 
 from gpclust.runtime.errors import InputError
 from gpclust.study.config import config_error, unknown
+from gpclust.study.dataset import known_datasets
 from gpclust.study.fingerprints import method_code, text_digest
 from gpclust.study.method import Method
 from gpclust.study.registry import METHODS
 
 MAX_GRID_POINTS = 10_000
 _FLAGS = ("deterministic", "given_k", "tuned_on_labels")
-_DEFINITION_KEYS = ("method", "parameters", "grid", *_FLAGS)
+_DEFINITION_KEYS = ("method", "parameters", "grid", "on_datasets", *_FLAGS)
 _SET_BY_THE_STUDY = ("random_state", "client", "checkpoint")
 
 
@@ -29,6 +30,15 @@ class Variant:
     base: str
     method: Method
     own_parameters: Mapping[str, str]  # each one that the config sets, and the key that does
+    grid_point: Mapping[str, Any] = field(default_factory=dict)
+    on_datasets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def on(self, dataset: str) -> "Variant":
+        """With the parameters that the config gives for that dataset. A grid's values stay."""
+        if dataset not in self.on_datasets:
+            return self
+        parameters = {**self.on_datasets[dataset], **self.grid_point}
+        return replace(self, method=self.method.with_parameters(parameters))
 
     @cached_property
     def digest(self) -> str:
@@ -66,10 +76,17 @@ def named_variants(
 
     own = dict.fromkeys([*parameters, *definition.get("grid", ())], home)
     own |= dict.fromkeys(grid, grid_key)
+    on_datasets = definition.get("on_datasets", {})
+    for dataset, settings in on_datasets.items():
+        if dataset not in (known := known_datasets(config)):
+            raise config_error(f"{home}.on_datasets", unknown("dataset", dataset, known))
+        own |= dict.fromkeys(settings, f"{home}.on_datasets.{dataset}")
     if base not in METHODS and method.k_parameter:
         own[method.k_parameter] = f"{home}.given_k"
     return [
-        Variant(_point_name(name, point), base, method.with_parameters(point), own)
+        Variant(
+            _point_name(name, point), base, method.with_parameters(point), own, point, on_datasets
+        )
         for point in _points({**definition.get("grid", {}), **grid}, key)
     ]
 

@@ -15,13 +15,15 @@ from typing import Any
 
 from gpclust.runtime.digests import code_digest
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.shipped import shipped_files
 from gpclust.study import costs
-from gpclust.study.batches import batches_of
+from gpclust.study.batches import batches_for, batches_of
+from gpclust.study.dataset import absent_datasets
 from gpclust.study.facts import current_facts, size_of, source_digest
 from gpclust.study.fingerprints import scoring_code, text_digest
 from gpclust.study.layout import Layout
 from gpclust.study.method import Method
-from gpclust.study.plan import Study
+from gpclust.study.plan import Study, without_datasets
 from gpclust.study.records import write_text
 
 
@@ -44,6 +46,10 @@ class Wiring:
     def __init__(self, config: Mapping[str, Any]) -> None:
         _find_commands_and_modules()
         self.study = Study(config)
+        # Jobs get a config without these, so a file that turns up later cannot confuse them.
+        self.absent = [d for d in absent_datasets(self.study.config) if d in self.study.datasets]
+        if self.absent:
+            self.study = Study(without_datasets(self.study.config, self.absent))
         for variant in self.study.variants.values():
             variant.check_parameters()
         self.cluster = self.study.config.get("cluster", os.environ.get("GPCLUST_CLUSTER"))
@@ -60,10 +66,18 @@ class Wiring:
                 if not (self.layout.root / path).is_file():
                     where = f"dataset_definitions.{dataset.base}.{key}"
                     missing = (self.layout.root / path).absolute()
-                    raise InputError(f"config key {where}: there is no file {missing}")
+                    folder = self.study.config.get("data_folder")
+                    advice = f". Is data_folder, {folder}, right?" if folder else ""
+                    raise InputError(f"config key {where}: there is no file {missing}{advice}")
 
-    def batch_files(self) -> list[Path]:
-        return [self.paths.batch(name, i) for name in self.batches for i in self.batches[name]]
+    def collected_files(self, experiment: str | None = None) -> list[Path]:
+        """What is gathered into the result tables of the study, or of one experiment."""
+        paths, files = self.paths, []
+        for dataset in self.study.datasets:
+            if batches := batches_for(self.study, dataset, experiment):
+                files += [paths.batch(dataset, number) for number in batches]
+                files += [paths.data(dataset), paths.facts(dataset), paths.truth(dataset)]
+        return files
 
     def dataset_digest(self, dataset: str) -> str:
         return source_digest(self.study.datasets[dataset], self.layout)
@@ -73,20 +87,21 @@ class Wiring:
 
     def batch_digest(self, dataset: str, batch: str | int) -> str:
         runs = self.batches[dataset][int(batch)]
-        fits = [(self.study.variants[run.method].digest, run.seed) for run in runs]
+        fits = [(self.study.variant_of(run).digest, run.seed) for run in runs]
         return text_digest(sorted(fits), scoring_code())
 
-    def collect_digest(self) -> str:
+    def collect_digest(self, experiment: str | None = None) -> str:
         """Covers the earlier stages too, since Snakemake overlooks those whose output is gone."""
-        study = self.study
-        experiments = {
-            name: ([d.name for d in e.datasets], [v.name for v in e.variants], e.seeds, e.reference)
-            for name, e in study.experiments.items()
-        }
-        variants = [(v.base, v.digest, v.method.deterministic) for v in study.variants.values()]
-        datasets = list(map(self.dataset_digest, study.datasets))
+        names = [experiment] if experiment else list(self.study.experiments)
         code = (scoring_code(), code_digest("gpclust.study.collect"))
-        return text_digest(list(experiments.items()), variants, datasets, code)
+        return text_digest(names, list(map(self._experiment_digest, names)), code)
+
+    def analysis_digest(self) -> str:
+        """Of the code, the report's template and the published figures."""
+        page = Path(__file__).parents[1].glob("analysis/report/page.[ch]*")
+        published = shipped_files().glob("data/published/*.csv")
+        texts = [path.read_text(encoding="utf-8") for path in sorted([*page, *published])]
+        return text_digest(code_digest("gpclust.cli.analyze"), texts)
 
     def batch_threads(self, dataset: str, batch: str, cores: int) -> int:
         """Jobs get equal shares of the cores, so that none is left idle."""
@@ -140,8 +155,16 @@ class Wiring:
         facts = current_facts(self.study.datasets[dataset], self.layout)
         return size_of(facts) if facts else costs.guess_size(self.study.datasets[dataset])
 
+    def _experiment_digest(self, name: str) -> str:
+        own = self.study.experiments[name]
+        datasets = [(d.name, self.dataset_digest(d.name)) for d in own.datasets]
+        variants = [
+            (v.name, v.base, v.digest, v.method.deterministic, v.on_datasets) for v in own.variants
+        ]
+        return text_digest(datasets, variants, own.seeds, own.reference, own.outputs)
+
     def _methods(self, dataset: str, batch: str) -> list[Method]:
-        return [self.study.variants[run.method].method for run in self.batches[dataset][int(batch)]]
+        return [self.study.variant_of(run).method for run in self.batches[dataset][int(batch)]]
 
 
 def _saved_for_jobs(config: Mapping[str, Any]) -> Path:

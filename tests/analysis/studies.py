@@ -1,12 +1,22 @@
 """Results folders with chosen scores."""
 
+import json
+import subprocess
+
+import numpy as np
 import pandas as pd
 
 DETERMINISTIC = ("ng-2nn", "ng-3nn", "optics")
 
 
-def write_study(folder, scores, labelled=True, experiment="main"):
-    """`scores` maps dataset to method to each seed's ARI. The first method is the reference."""
+TRUTH = np.repeat(np.arange(4), 50)
+
+
+def write_study(folder, scores, labelled=True, experiment="main", sizes=None, **outputs):
+    """`scores` maps dataset to method to each seed's ARI. The first method is the reference.
+
+    `sizes` maps a dataset to its rows and features, and `outputs` are the tables and figures.
+    """
     runs = pd.DataFrame(
         [
             _run(dataset, method, seed, ari)
@@ -24,20 +34,40 @@ def write_study(folder, scores, labelled=True, experiment="main"):
     tables = {
         "runs": runs,
         "experiments": runs[key].assign(
-            experiment=experiment, is_reference=runs["method"] == runs["method"][0]
+            experiment=experiment,
+            is_reference=runs["method"] == runs["method"][0],
+            **{kind: [list(names)] * len(runs) for kind, names in outputs.items()},
         ),
         "generations": steps[[*key, "generation"]].assign(
             best_fitness=steps["objective_value"] * (steps["generation"] + 1) / 10
         ),
-        "datasets": pd.DataFrame({"dataset": list(scores), "n_rows": 200}),
+        "datasets": pd.DataFrame(
+            [_dataset(name, labelled, *(sizes or {}).get(name, (200, 5))) for name in scores]
+        ),
+        "labels": runs[key].assign(labels=[TRUTH] * len(runs)),
     }
     for name, table in tables.items():
         table.to_parquet(folder / f"{name}.parquet", index=False)
     return folder
 
 
+def _dataset(name, labelled, n_rows, n_features):
+    truth = {"n_clusters": 4, "n_noise": 0, "labels": TRUTH, "fitness": 40.0}
+    truth |= {"connectedness": 80.0, "sparsity": 0.2, "separation": 0.1}
+    return {
+        "dataset": name,
+        "data_source": "generated",
+        "n_rows": n_rows,
+        "n_features": n_features,
+        **(truth if labelled else dict.fromkeys(truth)),
+        "definition": '{"generator": "gaussian"}',
+        "data_digest": "0",
+        "path": "data/gone.parquet",
+    }
+
+
 def _run(dataset, method, seed, ari):
-    evolves = "gp" in method
+    evolves, is_swept = "gp" in method, method.startswith("gp(n_trees=")
     return {
         "dataset": dataset,
         "data_source": "generated",
@@ -59,4 +89,18 @@ def _run(dataset, method, seed, ari):
         "tuned_on_labels": method == "optics",
         "base_method": "gpgc-aic" if evolves else method,
         "parameters": '{"objective": "intra"}' if method.startswith("gpkm") else "{}",
+        "grid_point": json.dumps({"n_trees": int(method[-2])} if is_swept else {}),
+        "formulas": ["add(I0F0, max(I1F3, 0.5))"] if evolves else [],
+        **dict.fromkeys(("parallelism", "code_digest", "version", "machine", "platform"), "runs"),
+        "libraries": '{"numpy": "2"}',
+        "finished": pd.Timestamp("2026-01-01", tz="UTC"),
     }
+
+
+def typeset(path):
+    """The text of a LaTeX document, which must compile and fit its paper."""
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", path.name]
+    log = subprocess.run(command, cwd=path.parent, capture_output=True, check=False)
+    assert log.returncode == 0, log.stdout[-800:]
+    assert b"Overfull" not in log.stdout, path.name
+    return subprocess.check_output(["pdftotext", path.with_suffix(".pdf"), "-"]).decode()

@@ -2,26 +2,31 @@
 
 import re
 import shutil
-import subprocess
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from gpclust.analysis.fitness_curves import draw_fitness_curves, mean_curve
+from gpclust.analysis.figures.fitness_by_generation import draw, mean_curve
+from gpclust.analysis.figures.style import series_style
 from gpclust.analysis.markup import markdown_text
-from gpclust.analysis.outputs import experiment_files
-from gpclust.analysis.results import read_experiments
-from gpclust.analysis.style import series_style
+from gpclust.analysis.outputs import FIGURES, TABLES, Outputs, experiment_files, study_files
+from gpclust.analysis.results import read_results
 from gpclust.cli.main import main
-from tests.analysis.studies import write_study
+from gpclust.study.layout import RESULT_TABLES
+from tests.analysis.studies import typeset, write_study
 
 HIGH, LOW = np.linspace(0.8, 0.98, 10), np.linspace(0.3, 0.48, 10)
 METHODS = {"gpgc-aic": HIGH, "gpgc-st": LOW, "kmeans++": LOW, "optics": [0.2], "ng-2nn": [0.9]}
 
 
+TWO_DATASETS = {"50d20c": METHODS, "007": METHODS}
+FILES = [*experiment_files("main", Outputs(tables=TABLES)), *study_files()]
+
+
 def analyze(folder, scores, **settings):
+    folder.mkdir(exist_ok=True)
     assert main(["analyze", str(write_study(folder, scores, **settings))]) == 0
     return folder
 
@@ -36,12 +41,12 @@ def markdown(folder, name):
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    return analyze(tmp_path_factory.mktemp("study"), {"50d20c": METHODS, "007": METHODS})
+    return analyze(tmp_path_factory.mktemp("a") / "study", TWO_DATASETS, tables=TABLES)
 
 
 def test_exactly_the_declared_files_are_written(study):
-    written = {path.relative_to(study).as_posix() for path in study.glob("*/*/*")}
-    assert written == set(experiment_files("main"))
+    written = {path.relative_to(study).as_posix() for path in study.rglob("*.*")}
+    assert written == {*FILES, *(f"{name}.parquet" for name in RESULT_TABLES)}
 
 
 def test_summary(study):
@@ -90,21 +95,25 @@ def test_findings_name_the_better_method_first(tmp_path):
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 def test_small_studies_give_every_file(study, tmp_path, methods, labelled, n_rows, remark):
-    analyze(tmp_path, {"cells": methods}, labelled=labelled)
-    assert all((tmp_path / path).stat().st_size for path in experiment_files("main"))
+    outputs = Outputs(TABLES, FIGURES)
+    analyze(tmp_path, {"cells": methods}, labelled=labelled, **outputs._asdict())
+    files = [*experiment_files("main", outputs, ["cells"]), *study_files()]
+    assert all((tmp_path / path).stat().st_size for path in files)
     assert len(table(tmp_path, "significance")) == n_rows
     assert remark in markdown(tmp_path, "significance")
     assert ("| ARI |" in markdown(tmp_path, "summary")) == labelled
-    for name in ("summary", "significance"):
-        assert "nan" not in markdown(tmp_path, name).lower()
-        path = f"tables/main/{name}.parquet"
-        assert pq.read_schema(tmp_path / path) == pq.read_schema(study / path)
+    for path in filter(lambda path: path.startswith("tables"), files):
+        if path.endswith(".parquet"):
+            assert pq.read_schema(tmp_path / path) == pq.read_schema(study / path), path
+        else:
+            assert not re.search(r"\bnan\b|<NA>", (tmp_path / path).read_text(), re.IGNORECASE)
+    assert not re.search(r"[ >]nan\b", (tmp_path / "report.html").read_text())
 
 
 def test_a_second_analysis_gives_the_same_bytes(study, tmp_path):
-    analyze(tmp_path, {"50d20c": METHODS, "007": METHODS})
-    for path in experiment_files("main"):
-        assert (tmp_path / path).read_bytes() == (study / path).read_bytes(), path
+    again = analyze(tmp_path / "study", TWO_DATASETS, tables=TABLES)
+    for path in FILES:
+        assert (again / path).read_bytes() == (study / path).read_bytes(), path
 
 
 def test_an_experiment_has_only_its_own_runs(tmp_path):
@@ -113,14 +122,14 @@ def test_an_experiment_has_only_its_own_runs(tmp_path):
     few = members.query("seed < 2 and method in ('gpgc-st', 'kmeans++')")
     few = few.assign(experiment="few", is_reference=few["method"] == "kmeans++")
     pd.concat([members, few]).to_parquet(tmp_path / "experiments.parquet")
-    whole, part = read_experiments(tmp_path)
+    whole, part = read_results(tmp_path).experiments.values()
     assert (len(whole.runs), len(part.runs), len(part.generations)) == (32, 4, 20)
     assert (whole.reference, part.reference) == ("gpgc-aic", "kmeans++")
 
 
 def test_each_objective_has_its_own_panel(tmp_path):
     write_study(tmp_path, {"cells": METHODS | {"gpkm-mt-intra": LOW}})
-    fitness, intra = draw_fitness_curves(read_experiments(tmp_path)[0]).axes
+    fitness, intra = draw(read_results(tmp_path).experiment("main")).axes
     assert (fitness.get_ylabel(), intra.get_ylabel()) == ("Fitness", "Objective: intra")
     assert [line.get_ydata()[-1] for line in fitness.lines] == pytest.approx([44.5, 19.5])
     assert [line.get_ydata()[-1] for line in intra.lines] == [7]
@@ -147,15 +156,11 @@ def test_latex_compiles_and_shows_names_as_they_are(tmp_path):
     names = [r"[1]\input{x}$\frac$_%&#^~gp", "*a--b<<c>>größe(n_trees=3,x='y')"]
     latin = ["".join(map(chr, range(start, start + 32))) for start in range(0, 0x1A0, 32)]
     methods = dict.fromkeys([*names, *latin, "中"], HIGH[:2])
-    analyze(tmp_path, {"[a]": methods, "*b": {names[0]: LOW}}, experiment="a_b")
-    folder = tmp_path / "tables/a_b"
-    for name in ("summary", "significance"):
-        command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", f"{name}.tex"]
-        log = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-        assert log.returncode == 0, log.stdout[-800:]
-        assert b"Overfull" not in log.stdout
-        shown = subprocess.check_output(["pdftotext", f"{name}.pdf", "-"], cwd=folder).decode()
-        assert all(text in shown for text in [*names, "[U+4E2D]"])
+    tables = [name for name in TABLES if name != "sweep"]
+    analyze(tmp_path, {"[a]": methods, "*b": methods}, experiment="a_b", tables=tables, figures=[])
+    for name in tables:
+        shown = typeset(tmp_path / f"tables/a_b/{name}.tex")
+        assert all(text in shown for text in [*names, "[U+4E2D]"]), name
 
 
 def damage(folder):

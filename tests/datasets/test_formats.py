@@ -7,9 +7,10 @@ import pytest
 from scipy.io import arff
 
 from gpclust.datasets import read_table
-from gpclust.datasets.catalog import AUTHORS_FILES, PAPER_DATASETS
+from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.datasets.grid import LIMITS
 from gpclust.runtime.errors import InputError
+from tests.reference import HANDL_FILES
 
 FRAME = pd.DataFrame(
     {
@@ -161,9 +162,9 @@ def test_the_format_of_handl_and_knowles(read):
     assert (table.X.tolist(), table.labels.tolist()) == ([[0.5, 1, 2], [1.5, -3, 1e-5]], [0, 1])
 
 
-@pytest.mark.parametrize("name", [n for n, s in PAPER_DATASETS.items() if s.n_features < 1000])
+@pytest.mark.parametrize("name", HANDL_FILES)
 def test_authors_files(published_data, name):
-    path = published_data / "handl" / AUTHORS_FILES[name]
+    path = published_data / "handl" / HANDL_FILES[name]
     table, expected = read_table(path), np.loadtxt(path, skiprows=1)
     assert np.array_equal(table.X, expected[:, :-1])
     assert np.array_equal(table.labels, expected[:, -1])

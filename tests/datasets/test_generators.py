@@ -17,9 +17,10 @@ from gpclust.datasets import (
     make_subspace,
     read_table,
 )
-from gpclust.datasets.catalog import AUTHORS_FILES, PAPER_DATASETS
+from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.datasets.generation import generate
 from gpclust.runtime.errors import InputError
+from tests.reference import HANDL_FILES
 
 MAKERS = [make_gaussian, make_ellipsoids, make_subspace]
 
@@ -145,7 +146,7 @@ def test_bad_arguments(arguments, settings, message):
     ],
 )
 def test_generated_data_resembles_the_original(published_data, name):
-    original = original_traits(published_data / "handl" / AUTHORS_FILES[name], n_seeds=10)
+    original = original_traits(published_data / "handl" / HANDL_FILES[name], n_seeds=10)
     assert generated_traits(name, n_seeds=10).resembles(original)
 
 

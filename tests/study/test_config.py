@@ -3,10 +3,13 @@ import yaml
 
 from gpclust.datasets.catalog import GENERATORS
 from gpclust.runtime.errors import InputError
-from gpclust.study.batches import batches_of
-from gpclust.study.plan import Run, Study
+from gpclust.study.batches import batches_for, batches_of
+from gpclust.study.layout import Layout
+from gpclust.study.plan import Run, Study, without_datasets
 from gpclust.study.registry import METHODS
+from gpclust.study.targets import experiments_asked_for, target_name
 from gpclust.study.wiring import is_whole
+from tests.reference import HANDL_FILES
 from tests.study.project import REPOSITORY
 
 BASE = {"study": "mine", "seeds": 2, "datasets": ["50d20c"], "methods": ["gpgc-aic"]}
@@ -32,6 +35,10 @@ def defining(definition):
         ("datasets: [50d2c]", ["key datasets", "'50d2c'", "10d10cGaussian"]),
         ("datasets: 50d20c", ["key datasets", "should be a list"]),
         ("methods: [kmeans, kmeans]", ["'kmeans' is listed twice"]),
+        ("tables: [win]", ["key tables.0", "did you mean 'wins'"]),
+        ("experiments: {a: {figures: [tsne]}}", ["experiments.a.figures.0", "maps"]),
+        (defining("{method: mock, on_datasets: {10d1c: {}}}"), ["m.on_datasets", "mean '10d1"]),
+        (defining("{method: mock, on_datasets: {50d20c: {k: 1}}}"), ["on_datasets.50d20c", "'k'"]),
         ("seeds: 0", ["key seeds", "minimum"]),
         ("seeds: many", ["key seeds", "a whole number or a list"]),
         ("study: ../elsewhere", ["key study", "letters, digits"]),
@@ -156,3 +163,80 @@ def test_shipped_configs_stand_alone(path):
     config = yaml.safe_load(path.read_text())
     assert is_whole(config)
     assert all(Study(config).runs.values())
+
+
+def shipped(name):
+    return Study(yaml.safe_load((REPOSITORY / f"config/{name}.yaml").read_text()))
+
+
+@pytest.mark.parametrize("name", ["paper", "replication"])
+def test_the_papers_experiments_are_defined_in_full(name):
+    study = shipped(name)
+    sizes = {
+        n: (len(e.datasets), len(e.variants), len(e.seeds)) for n, e in study.experiments.items()
+    }
+    assert (
+        sizes.items()
+        >= {
+            "crossover": (17, 4, 30),
+            "baselines": (17, 7, 30),
+            "trees": (17, 10, 30),
+            "subspace": (12, 4, 30),
+            "features": (6, 5, 30),
+        }.items()
+    )
+    assert {v.method.parameters["max_depth"] for v in study.experiments["trees"].variants} == {5}
+    assert {dataset.generated for dataset in study.datasets.values()} == {name == "paper"}
+    for variant in study.variants.values():
+        variant.check_parameters()
+
+
+def test_the_replication_names_the_authors_files():
+    datasets = shipped("replication").datasets
+    for name, file in HANDL_FILES.items():
+        assert datasets[name].definition == {"path": f"data/external/handl/{file}"}
+
+
+def test_an_experiments_jobs_hold_no_fit_that_it_does_not_need():
+    study = shipped("paper")
+    for name, experiment in study.experiments.items():
+        jobs = batches_of(study, "10d10c")
+        in_jobs = [run for number in batches_for(study, "10d10c", name) for run in jobs[number]]
+        own = [run for run in experiment.runs() if run.dataset == "10d10c"]
+        fits = [{(study.variant_of(r).digest, r.seed) for r in runs} for runs in (in_jobs, own)]
+        assert fits[0] == fits[1]
+
+
+def test_parameters_for_one_dataset_stay_there_and_yield_to_a_grid():
+    study = planned(
+        """
+        datasets: [50d20c, wide]
+        dataset_definitions:
+          wide: {generator: ellipsoids, n_features: 9, n_clusters: 2, replicates: 1}
+        methods: [mock]
+        grid: {generations: [5]}
+        method_definitions: {mock: {on_datasets: {wide: {max_clusters: 150, generations: 9}}}}
+        """
+    )
+    plain, wide = (study.variant_of(runs[0]) for runs in study.runs.values())
+    assert plain.method.parameters == {"generations": 5}
+    assert wide.method.parameters == {"generations": 5, "max_clusters": 150}
+    assert plain.digest != wide.digest
+
+
+def test_an_experiment_goes_with_the_last_of_its_datasets():
+    config = BASE | {"datasets": ["10d10c", "50d20c"]}
+    config["experiments"] = {"both": {}, "one": {"datasets": ["50d20c"]}}
+    study = Study(without_datasets(config, ["50d20c"]))
+    assert (list(study.experiments), list(study.datasets)) == (["both"], ["10d10c"])
+    assert list(Study(without_datasets(config, ["10d10c"])).experiments) == ["both", "one"]
+    with pytest.raises(InputError, match="no file for any of 10d10c, 50d20c"):
+        without_datasets(config, ["10d10c", "50d20c"])
+
+
+def test_targets_stand_for_experiments():
+    names = ["a", "run", "analyze_a"]
+    assert [target_name(name, names) for name in names] == ["a", "_run", "_analyze_a"]
+    own_file = "results/s/experiments/a/report.html"
+    for targets, asked in [([], []), (["a", "all"], []), (["_run", own_file], ["a", "run"])]:
+        assert experiments_asked_for(targets, names, Layout("s")) == asked

@@ -13,7 +13,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import gpclust
-from gpclust.analysis.outputs import experiment_files
+from gpclust.analysis.outputs import Outputs, experiment_files, study_files
 from gpclust.datasets.generation import generate
 from gpclust.methods.gpgc import GPGC
 from tests.study.project import BLOBS, REPOSITORY, SMALL, Project
@@ -38,10 +38,8 @@ def test_a_study_runs_from_config_to_tables_and_then_has_nothing_to_do(tmp_path)
     assert "Study trial: 9 runs of 5 methods on 1 dataset" in said
     assert re.search(r"0 stored, 9 to do: roughly \d+ s on one core", said)
     assert "The results of study trial are in results/trial/" in said
-    for experiment in ("rivals", "sweep"):
-        assert all(
-            (project.layout.results / f).stat().st_size for f in experiment_files(experiment)
-        )
+    files = [*experiment_files("rivals"), *experiment_files("sweep", Outputs().with_sweep())]
+    assert all((project.layout.results / f).stat().st_size for f in [*files, *study_files()])
     assert len(project.stored()) == 7  # the sweep's seven trees are `small` itself
 
     runs = project.table().set_index(["method", "seed"])
@@ -68,6 +66,21 @@ def test_a_study_runs_from_config_to_tables_and_then_has_nothing_to_do(tmp_path)
     # Not even the address of a cluster matters now.
     again = project.snakemake("--config", "cluster=scheduler.json", target=None)
     assert "Nothing to be done" in again
+
+
+@pytest.mark.parametrize(
+    ("flags", "is_limited"), [((), False), (("--max-jobs-per-timespan", "5/1s"), True)]
+)
+@pytest.mark.slow
+def test_snakemake_polls_only_for_a_limit_that_was_asked_for(tmp_path, flags, is_limited):
+    project = Project(tmp_path, methods=["ng-3nn"])
+    project.snakefile = tmp_path / "Snakefile"
+    project.snakefile.write_text(
+        f"include: {str(REPOSITORY / 'Snakefile')!r}\n"
+        "rule nothing:\n    shell: 'true'\n"
+        "onsuccess:\n    print('Limited:', workflow.scheduler.job_rate_limiter is not None)\n"
+    )
+    assert f"Limited: {is_limited}" in project.snakemake(*flags, target="nothing")
 
 
 def test_a_typo_stops_snakemake_without_a_traceback(tmp_path):
@@ -125,5 +138,7 @@ def test_a_wheel_sets_up_and_runs_a_study_in_an_empty_folder(tmp_path):
     said = project.call([sys.executable, "-m", "snakemake", "--cores", "2", "--until", "dataset"])
     assert "Study quick" in said
     assert list(project.folder.glob("data/prepared/quick/*/data.parquet"))
+    assert len(list(tmp_path.glob("site/gpclust/shipped/data/published/*.csv"))) == 2
+    assert (tmp_path / "site/gpclust/analysis/report/page.html.jinja").exists()
     where = "from gpclust.study.scaffold import installed_workflow as w; print(w())"
     assert project.call([sys.executable, "-c", where]).startswith(str(tmp_path / "site"))

@@ -1,13 +1,15 @@
+from functools import cache
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from gpclust.analysis.outputs import experiment_files
-from gpclust.runtime.digests import code_digest
+from gpclust.analysis.outputs import place_in_report, study_files
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.wording import listed
 from gpclust.study import costs
 from gpclust.study.layout import RESULT_TABLES
 from gpclust.study.progress import Progress
+from gpclust.study.targets import experiments_asked_for, target_name
 from gpclust.study.wiring import Wiring, command, is_whole, one_of
 
 
@@ -31,6 +33,7 @@ if not is_whole(config):
 
 wiring = without_traceback(Wiring, config)
 study, paths = wiring.study, wiring.paths
+analysis_digest = wiring.analysis_digest()
 
 
 wildcard_constraints:
@@ -39,13 +42,20 @@ wildcard_constraints:
     experiment=one_of(study.experiments),
 
 
-def analysis_files(experiment):
-    return [paths.results / name for name in experiment_files(experiment)]
+def reported(experiment, files):
+    """Files of a results folder, marked for `snakemake --report`."""
+    folder = paths.folder(experiment)
+    return [report(folder / file, **place_in_report(file)) for file in files]
 
 
-def results_folder(wildcards, input):
+def results_folder(experiment):
     """As a function of `input`, this follows a module's prefix and never causes a rerun."""
-    return str(wiring.layout.results)
+    return lambda wildcards, input: str(wiring.layout.folder(experiment))
+
+
+def source_files(wildcards):
+    announce()
+    return list(study.datasets[wildcards.dataset].files.values())
 
 
 def study_arguments(wildcards, input):
@@ -61,10 +71,26 @@ def cores():
         return None
 
 
-def start(result_table):
-    """This is not in `onstart`, which fires neither in a dry run nor from a module."""
-    without_traceback(wiring.locate, result_table)
+def asked_for():
+    return experiments_asked_for(workflow.dag_settings.targets, study.experiments, wiring.layout)
+
+
+@cache
+def announce():
+    """Called as jobs are planned. Targets are not known before, and a dry run has no `onstart`."""
     if workflow.is_main_process:
-        progress = Progress(study, wiring.layout, None if wiring.cluster else cores())
+        if wiring.absent:
+            logger.warning(f"Left out, as their files are not there: {listed(wiring.absent)}")
+        progress = Progress(study, wiring.layout, None if wiring.cluster else cores(), asked_for())
         logger.info(progress.summary())
         progress.report_in_background(logger.info)
+
+
+def stop_polling():
+    """Snakemake's limit on jobs a second starts one more endless timer whenever a job ends.
+
+    After sixty jobs they take a fifth of a core from the runs. The limit is there to spare a queue.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None

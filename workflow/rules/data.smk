@@ -4,7 +4,7 @@
 rule dataset:
     """Generate a dataset, or read the user's file."""
     input:
-        files=lambda w: list(study.datasets[w.dataset].files.values()),
+        files=source_files,
     output:
         data=paths.data("{dataset}"),
         facts=paths.facts("{dataset}"),

@@ -30,10 +30,7 @@ rule run:
 rule collect:
     """Gather the runs into Parquet files, or fail and name those that did not finish."""
     input:
-        batches=wiring.batch_files(),
-        data=[paths.data(name) for name in study.datasets],
-        facts=[paths.facts(name) for name in study.datasets],
-        truths=[paths.truth(name) for name in study.datasets],
+        wiring.collected_files(),
     output:
         [paths.result_table(name) for name in RESULT_TABLES],
     log:
@@ -48,3 +45,22 @@ rule collect:
         study=study_arguments,
     shell:
         command("study collect {params.study:q}")
+
+
+rule collect_experiment:
+    """The same for one experiment that was asked for by itself."""
+    input:
+        lambda w: wiring.collected_files(w.experiment),
+    output:
+        [paths.result_table(name, "{experiment}") for name in RESULT_TABLES],
+    log:
+        paths.log("collect-{experiment}"),
+    retries: 0
+    localrule: True
+    conda:
+        "../envs/shell.yaml"
+    params:
+        digest=lambda w: wiring.collect_digest(w.experiment),
+        study=study_arguments,
+    shell:
+        command("study collect {params.study:q} --experiment {wildcards.experiment:q}")

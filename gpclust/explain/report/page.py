@@ -13,16 +13,17 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from gpclust import __version__
+from gpclust.analysis.embedding import Map, make_map, sample_rows
 from gpclust.datasets.grid import plain
 from gpclust.explain import text
-from gpclust.explain.account import Account, counted
+from gpclust.explain.account import Account
 from gpclust.explain.drawing import to_svg
 from gpclust.explain.explanation import column_names, find
 from gpclust.explain.infix import number_text
-from gpclust.explain.report.maps import Map, make_map, sample_rows
 from gpclust.explain.report.profiles import Trait, cluster_traits
 from gpclust.methods.base import GPClusterer
 from gpclust.runtime.files import atomic_path
+from gpclust.runtime.wording import counted
 
 _MOST_PROFILES, _MOST_SIZES, _MOST_EXAMPLES = 60, 300, 4
 _GOLDEN_ANGLE = 137.508

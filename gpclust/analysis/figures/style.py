@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
+import pandas as pd
 from matplotlib.figure import Figure
 
 from gpclust.runtime.files import atomic_path
@@ -15,6 +16,7 @@ from gpclust.runtime.files import atomic_path
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9")
 _MARKERS = "o^sDvPX<>*h"
 _DASHES = ("-", "--", "-.", ":")
+N_POINT_STYLES = len(_COLOURS) * len(_MARKERS)
 _SETTINGS = {
     "axes.grid": True,
     "axes.spines.right": False,
@@ -48,6 +50,12 @@ def series_style(index: int) -> dict[str, Any]:
         "markeredgecolor": "white",
         "markeredgewidth": 0.4,
     }
+
+
+def run_title(run: pd.Series) -> str:
+    seed = "" if run["deterministic"] else f", seed {run['seed']}"
+    ari = "" if pd.isna(run["ari"]) else f", ARI {run['ari']:z.2f}"
+    return f"{run['method']}{seed}: K = {run['n_clusters']:.0f}{ari}"
 
 
 def save_figure(figure: Figure, path: Path) -> None:

@@ -1,13 +1,22 @@
-"""The table of Kruskal-Wallis and Dunn tests."""
+"""Kruskal-Wallis and then Dunn's test: the paper's Table 6."""
 
 import numpy as np
 import pandas as pd
 
-from gpclust.analysis.display import Bold, Section, mark_notes, marked_methods, number
+from gpclust.analysis.display import (
+    Section,
+    mark_notes,
+    marked_methods,
+    number,
+    p_value,
+    typed_frame,
+)
+from gpclust.analysis.measures import SHOWN
 from gpclust.analysis.rank_tests import ALPHA, MOST_FOR_ALL_PAIRS, compare_methods
 from gpclust.analysis.results import Experiment
+from gpclust.runtime.wording import counted, listed
 
-_TESTED = {"ari": "ARI", "fitness": "Fitness"}
+_TESTED = {measure: SHOWN[measure].heading for measure in ("ari", "fitness")}
 _AMPLE_SEEDS = 10
 _TESTS = {"dunn": "Dunn", "sign": "Sign", "none": "None"}
 _TEST_NOTES = {
@@ -15,7 +24,6 @@ _TEST_NOTES = {
     "none": "None: there is nothing to test between two deterministic methods, or with a single "
     "run of a random one.",
 }
-# Named types keep the Parquet schema the same when the table is empty or a column all null.
 _COLUMNS = {
     **dict.fromkeys(("experiment", "dataset", "measure", "method_a", "method_b"), "str"),
     **dict.fromkeys(("n_runs_a", "n_runs_b"), "int64"),
@@ -27,11 +35,11 @@ _COLUMNS = {
 }
 
 
-def significance_table(experiment: Experiment) -> pd.DataFrame:
+def compute(experiment: Experiment) -> pd.DataFrame:
     """A row for each dataset, measure and pair of methods, with that dataset's Kruskal-Wallis."""
     rows = []
     for measure in _TESTED:
-        scored = experiment.runs[np.isfinite(experiment.runs[measure].astype(float))]
+        scored = experiment.runs[np.isfinite(experiment.runs[measure])]
         for dataset, runs in scored.groupby("dataset", sort=False):
             scores = {m: own.to_numpy() for m, own in runs.groupby("method", sort=False)[measure]}
             deterministic = set(runs.loc[runs["deterministic"], "method"])
@@ -43,10 +51,10 @@ def significance_table(experiment: Experiment) -> pd.DataFrame:
                     "n_runs_b": len(scores[pair.method_b]),
                 }
                 rows.append(shared | sizes | pair._asdict() | omnibus._asdict())
-    return pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+    return typed_frame(rows, _COLUMNS)
 
 
-def significance_sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
+def sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
     if table.empty:
         note = "Each dataset has only one method, so there is nothing to compare."
         return [Section(f"Significant differences in {experiment.name}", {}, [note])]
@@ -58,6 +66,19 @@ def significance_sections(experiment: Experiment, table: pd.DataFrame) -> list[S
     ]
 
 
+def findings(experiment: Experiment, table: pd.DataFrame) -> list[str]:
+    tested = table[(table["measure"] == experiment.measure) & (table["test"] != "none")]
+    if tested.empty:
+        return []
+    sentence = (
+        f"After Holm's adjustment, {tested['better'].count()} of {counted(len(tested), 'pair')} "
+        f"of methods on a dataset differ in {SHOWN[experiment.measure].word}"
+    )
+    winners = tested["better"].value_counts()
+    shares = listed(f"{name} in {count}" for name, count in winners.items()) if len(winners) else ""
+    return [f"{sentence}. The better is {shares}." if shares else f"{sentence}."]
+
+
 def _findings_section(experiment: Experiment, table: pd.DataFrame) -> Section:
     found = table.dropna(subset="better")
     worse = found["method_b"].where(found["better"] == found["method_a"], found["method_a"])
@@ -66,7 +87,7 @@ def _findings_section(experiment: Experiment, table: pd.DataFrame) -> Section:
         "Dataset": list(found["dataset"]),
         "Better": _marked(experiment, found["dataset"], found["better"]),
         "Worse": _marked(experiment, found["dataset"], worse),
-        "p (Holm)": list(map(_p_value, found["p_holm"])),
+        "p (Holm)": list(map(p_value, found["p_holm"])),
     }
     tested = table[table["test"] != "none"]
     notes = [f"Significant at {ALPHA:.0%}: {len(found)} of {len(tested)} tested pairs."]
@@ -93,7 +114,7 @@ def _omnibus_section(experiment: Experiment, table: pd.DataFrame) -> Section:
         "Dataset": list(tests["dataset"]),
         "Methods": list(map(str, tests["kruskal_methods"])),
         "H": [number(h, 2) for h in tests["kruskal_h"]],
-        "p": [_p_value(p, stress=p < ALPHA) for p in tests["kruskal_p"]],
+        "p": [p_value(p, stress=p < ALPHA) for p in tests["kruskal_p"]],
         "Effect": [number(effect, 2) for effect in tests["epsilon_squared"]],
     }
     note = (
@@ -115,8 +136,8 @@ def _pairs_section(experiment: Experiment, measure: str, pairs: pd.DataFrame) ->
         "Test": [_TESTS[test] for test in pairs["test"]],
         "Mean A - B": [number(difference, 3) for difference in pairs["mean_difference"]],
         "Cliff's delta": [number(delta, 2) for delta in pairs["cliffs_delta"]],
-        "p": [_p_value(p) for p in pairs["p"]],
-        "p (Holm)": list(map(_p_value, pairs["p_holm"], decided)),
+        "p": [p_value(p) for p in pairs["p"]],
+        "p (Holm)": list(map(p_value, pairs["p_holm"], decided)),
         "Better": list(pairs["better"].fillna("")),
     }
     notes = [*_pair_notes(experiment, pairs), *mark_notes(experiment.runs)]
@@ -138,8 +159,3 @@ def _pair_notes(experiment: Experiment, pairs: pd.DataFrame) -> list[str]:
             "are tested."
         )
     return notes
-
-
-def _p_value(p: float, stress: bool = False) -> str:
-    text = "<0.001" if p < 0.001 else number(p, 3)
-    return Bold(text) if stress else text

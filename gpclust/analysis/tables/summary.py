@@ -3,36 +3,28 @@
 import pandas as pd
 
 from gpclust.analysis.display import Bold, Section, mark_notes, marked_methods, number
+from gpclust.analysis.measures import ABBREVIATIONS, SHOWN
 from gpclust.analysis.results import FLAGS, MEASURES, Experiment
+from gpclust.runtime.wording import listed
 
-# Heading, decimals, and whether it is a score: shown with its spread, and the best in bold.
-_SHOWN = {
-    "ari": ("ARI", 3, True),
-    "f_measure": ("F-measure", 3, True),
-    "fitness": ("Fitness", 2, True),
-    "n_clusters": ("K", 1, False),
-    "connectedness": ("Conn.", 1, False),
-    "sparsity": ("Spar.", 3, False),
-    "separation": ("Sep.", 3, False),
-    "n_features_used": ("Features", 1, False),
-    "noise_share": ("Noise", 3, False),
-    "seconds": ("Seconds", 2, False),
-}
+# These are shown with their spread, and the best in bold.
+_SCORES = ("ari", "f_measure", "fitness")
+_MOST_NAMED = 5
 _EXPLANATIONS = {
-    "Conn.": "Conn., Spar. and Sep. are connectedness, sparsity and separation.",
+    "Conn.": ABBREVIATIONS,
     "Features": "Features: how many the formulas use.",
     "Noise": "Noise: the share of rows that the method called noise. Each joins the cluster of "
     "its nearest clustered row before any score.",
 }
 
 
-def summarize(experiment: Experiment) -> pd.DataFrame:
+def compute(experiment: Experiment) -> pd.DataFrame:
     """A row for each dataset and method, with the mean and deviation of every measure."""
     runs = experiment.runs
     evolved = runs["method"].isin(experiment.generations["method"].unique())
     runs = runs.assign(
         n_features_used=runs["features_used"].map(len, na_action="ignore").where(evolved),
-        noise_share=runs["n_noise"] / runs["n_rows"],
+        noise_share=runs["n_noise"] / runs["dataset"].map(experiment.datasets["n_rows"]),
     )
     measures = [*MEASURES, "n_features_used", "noise_share"]
     groups = runs.astype(dict.fromkeys(measures, float)).groupby(["dataset", "method"], sort=False)
@@ -45,17 +37,19 @@ def summarize(experiment: Experiment) -> pd.DataFrame:
     return table
 
 
-def summary_sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
+def sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
     columns = {
         "Dataset": list(table["dataset"]),
         "Method": marked_methods(table),
         "Runs": list(map(str, table["n_runs"])),
     }
-    for measure, (heading, decimals, is_score) in _SHOWN.items():
+    for measure, (heading, decimals, _) in SHOWN.items():
         means = table[f"{measure}_mean"]
         if means.any() if measure == "noise_share" else means.notna().any():
             plain = [number(mean, decimals) for mean in means]
-            columns[heading] = _score_cells(table, measure, decimals) if is_score else plain
+            columns[heading] = (
+                _score_cells(table, measure, decimals) if measure in _SCORES else plain
+            )
     notes = [
         "Means over runs; ± is the standard deviation. Bold is a dataset's highest mean, "
         "significant or not.",
@@ -67,6 +61,20 @@ def summary_sections(experiment: Experiment, table: pd.DataFrame) -> list[Sectio
     if table["ari_mean"].isna().any():
         notes.append("Data without labels has no ARI or F-measure.")
     return [Section(f"Summary of {experiment.name}", columns, notes, ("Dataset", "Method"))]
+
+
+def findings(experiment: Experiment, table: pd.DataFrame) -> list[str]:
+    measure = SHOWN[experiment.measure]
+    means = experiment.means(experiment.measure).mean().sort_values(ascending=False, kind="stable")
+    firsts = table.drop_duplicates("method").set_index("method", drop=False).loc[means.index]
+    scores = [
+        f"{measure.text(m)} for {name}"
+        for m, name in zip(means, marked_methods(firsts), strict=True)
+    ]
+    shown = firsts.head(_MOST_NAMED)
+    if len(scores) > _MOST_NAMED:
+        scores[_MOST_NAMED:] = [f"no more for the other {len(scores) - _MOST_NAMED}"]
+    return [" ".join([f"Mean {measure.word}: {listed(scores)}.", *mark_notes(shown)])]
 
 
 def _score_cells(table: pd.DataFrame, measure: str, decimals: int) -> list[str]:

@@ -1,0 +1,1 @@
+"""A module for each figure, with `draw` and a `CAPTION`."""

@@ -1,0 +1,43 @@
+"""Relative fitness along a parameter grid: the paper's Figure 4."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from gpclust.analysis.figures.panels import note_figure, panel_figure, seeds_phrase
+from gpclust.analysis.figures.style import series_style
+from gpclust.analysis.results import Experiment
+from gpclust.analysis.tables import sweep
+
+CAPTION = "Mean fitness at each value of the grid, relative to the first (the dotted line)."
+
+
+def draw(experiment: Experiment) -> Figure:
+    table = sweep.compute(experiment)
+    if table.empty:
+        return note_figure(sweep.NO_GRID)
+    series = table["series"].unique().tolist()
+    panels = list(table.groupby(["dataset", "parameter"], sort=False))
+    title = f"Relative fitness: {seeds_phrase(table['n_runs'].max(), 'standard deviation')}"
+    figure, axes = panel_figure(len(panels), series, title)
+    for panel, ((dataset, parameter), rows) in zip(axes, panels, strict=False):
+        _draw_panel(panel, rows, series)
+        panel.set(title=textwrap.fill(dataset, 36), xlabel=parameter, ylabel="Relative fitness")
+    return figure
+
+
+def _draw_panel(panel: Axes, rows: pd.DataFrame, series: list[str]) -> None:
+    """Values are evenly spaced in the grid's order, as they need not be numbers."""
+    values = rows["value"].unique().tolist()
+    panel.axhline(1, color="0.3", linestyle=":", linewidth=1)
+    for name, own in rows.groupby("series", sort=False):
+        places, spread = own["value"].map(values.index), own["relative_std"].fillna(0)
+        style = series_style(series.index(name))
+        panel.errorbar(places, own["relative_fitness"], spread, elinewidth=0.7, **style)
+    step = 1 + len(values) // 13
+    crowded = sum(map(len, values[::step])) > 30
+    tilt = {"rotation": 30, "ha": "right"} if crowded else {}
+    panel.set_xticks(np.arange(len(values))[::step], values[::step], **tilt)

@@ -1,0 +1,106 @@
+"""Evolved individuals as trees: the paper's Figures 5 and 6. They grow sideways, a leaf a line."""
+
+import textwrap
+from typing import Any, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from gpclust.analysis.figures.panels import note_figure
+from gpclust.analysis.figures.style import run_title
+from gpclust.analysis.results import Experiment
+from gpclust.gp.formula import Call, Formula, parse_formula, walk
+from gpclust.gp.simplify import fold_constants
+from gpclust.gp.symbols import FILLS, KEY, SYMBOLS
+from gpclust.runtime.wording import counted
+
+CAPTION = (
+    "The individual of each GP method's middle run, with constant parts worked out. I0F3 is scaled "
+    "column 3 of a row, I1F3 of its candidate neighbour, and F3 of a row in feature construction."
+)
+_MOST_METHODS, _MOST_LEAVES = 12, 250  # of a figure, and of one method
+# In inches, which are also the coordinates of the drawing.
+_WIDTH, _LINE, _LEVEL, _LEAF, _MARGIN = 9.0, 0.18, 0.46, 1.1, 0.15
+
+
+class _Tree(NamedTuple):
+    formula: Formula
+    n_leaves: int
+    width: float
+
+
+def draw(experiment: Experiment) -> Figure:
+    runs = experiment.typical_runs()
+    runs = runs[runs["formulas"].map(len) > 0]
+    if runs.empty:
+        return note_figure("No method in this experiment evolves formulas.")
+    figure = Figure(layout=ConstrainedLayoutEngine(w_pad=0, h_pad=0))
+    axes = figure.add_subplot()
+    y = _MARGIN
+    for _, run in runs.head(_MOST_METHODS).iterrows():
+        read = counted(len(run["features_used"]), "feature")
+        title = f"{run_title(run)}; fitness {run['fitness']:.2f}, {read}. On {run['dataset']}."
+        y = _write(axes, title, y, weight="bold")
+        y = _draw_individual(axes, [_measured(text) for text in run["formulas"]], y)
+    if len(runs) > _MOST_METHODS:
+        y = _write(axes, f"These are the first {_MOST_METHODS} of {len(runs)} methods.", y)
+    y = _write(axes, " ".join(KEY), y, color="0.3")
+    axes.set(xlim=(0, _WIDTH), ylim=(y, 0))
+    axes.set_axis_off()
+    figure.set_size_inches(_WIDTH, y)
+    return figure
+
+
+def _measured(text: str) -> _Tree:
+    formula = fold_constants(parse_formula(text))
+    n_leaves = sum(not isinstance(node, Call) for node in walk(formula))
+    return _Tree(formula, n_leaves, _depth(formula) * _LEVEL + _LEAF)
+
+
+def _depth(node: Formula) -> int:
+    return 1 + max(map(_depth, node.arguments)) if isinstance(node, Call) else 0
+
+
+def _write(axes: Axes, text: str, top: float, **style: Any) -> float:
+    """Write a paragraph, and give its lower edge."""
+    lines = textwrap.wrap(text, 112)
+    axes.text(_MARGIN, top, "\n".join(lines), va="top", **style)
+    return top + _LINE * (len(lines) + 0.5)
+
+
+def _draw_individual(axes: Axes, trees: list[_Tree], top: float) -> float:
+    """Each tree goes below the shortest column so far. Gives the lower edge of the longest."""
+    n_columns = max(int(_WIDTH // (max(tree.width for tree in trees) + 3 * _MARGIN)), 1)
+    bottoms, room = [top] * n_columns, _MOST_LEAVES
+    for number, tree in enumerate(trees, 1):
+        if (room := room - tree.n_leaves) < 0:
+            note = f"The trees from number {number} of {len(trees)} on are too large to draw."
+            return _write(axes, note, max(bottoms))
+        column = bottoms.index(min(bottoms))
+        x = 4 * _MARGIN + column * (_WIDTH - _MARGIN) / n_columns
+        root = _draw_node(axes, tree.formula, x, bottoms[column])[0]
+        if len(trees) > 1:
+            axes.text(x - 0.1, root, f"({number})", ha="right", va="center", color="0.3")
+        bottoms[column] += _LINE * (tree.n_leaves + 1)
+    return max(bottoms)
+
+
+def _draw_node(axes: Axes, node: Formula, x: float, top: float) -> tuple[float, float]:
+    """Draw a subtree from `top` down. Gives the height of its root, and its lower edge."""
+    if isinstance(node, Call):
+        heights, bottom = [], top
+        for argument in node.arguments:
+            height, bottom = _draw_node(axes, argument, x + _LEVEL, bottom)
+            heights.append(height)
+        y, fork = (heights[0] + heights[-1]) / 2, x + _LEVEL - 0.07
+        for height in heights:
+            axes.plot([x, fork, fork, x + _LEVEL], [y, y, height, height], color="0.45", lw=0.7)
+        label, kind = SYMBOLS[node.function], "function"
+    else:
+        y, bottom = top + _LINE / 2, top + _LINE
+        label = node if isinstance(node, str) else f"{node:.3g}"
+        kind = "candidate" if label.startswith("I1F") else "row" if "F" in label else "other"
+    box = {"boxstyle": "round,pad=0.2", "facecolor": FILLS[kind], "edgecolor": "0.45", "lw": 0.6}
+    axes.text(x, y, label, va="center", size=7.5, bbox=box)
+    return y, bottom

@@ -1,0 +1,1 @@
+"""One page with the findings, tables, figures and provenance of a study."""

@@ -1,0 +1,88 @@
+"""Filling the report's template from the tables and figures that are already written."""
+
+import base64
+from typing import NamedTuple
+
+import jinja2
+
+from gpclust.analysis.catalog import FIGURE_MODULES, TABLE_MODULES
+from gpclust.analysis.display import Bold, Section
+from gpclust.analysis.outputs import STUDY_TABLES, figure_files, figure_names, table_files
+from gpclust.analysis.report.provenance import provenance
+from gpclust.analysis.results import Experiment, Results, read_frame
+from gpclust.runtime.errors import InputError
+from gpclust.runtime.wording import counted
+
+_AMPLE_SEEDS = 10
+
+
+class Picture(NamedTuple):
+    caption: str
+    path: str
+    png_base64: str
+
+
+class Chapter(NamedTuple):
+    title: str
+    scope: str
+    findings: list[str]
+    pictures: list[Picture]
+    tables: list[tuple[str, list[Section]]]  # by the path of each without its ending
+
+
+def render_report(results: Results) -> str:
+    chapters = [_experiment_chapter(experiment) for experiment in results.experiments.values()]
+    findings, tables = _tables(results, None, STUDY_TABLES)
+    chapters.append(Chapter("The whole study", "", findings, [], tables))
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gpclust.analysis.report", ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
+    runs = results.runs
+    return environment.get_template("page.html.jinja").render(
+        name=results.folder.resolve().name,
+        scope=f"{counted(len(runs), 'run')} of {counted(runs['method'].nunique(), 'method')} on "
+        f"{counted(len(results.datasets), 'dataset')}.",
+        chapters=chapters,
+        provenance=provenance(results),
+    )
+
+
+def _experiment_chapter(experiment: Experiment) -> Chapter:
+    findings, tables = _tables(experiment, experiment.name, tuple(experiment.outputs.tables))
+    pictures = []
+    for figure in figure_names(experiment.outputs, list(experiment.datasets.index)):
+        path = figure_files(experiment.name, figure)["png"]
+        if not (file := experiment.folder / path).is_file():
+            raise InputError(f"there is no {file}; `gpclust analyze` without options writes it")
+        encoded = base64.b64encode(file.read_bytes()).decode()
+        pictures.append(Picture(FIGURE_MODULES[figure.kind].CAPTION, path, encoded))
+    return Chapter(experiment.name, _scope(experiment), findings, pictures, tables)
+
+
+def _tables(
+    subject: Experiment | Results, experiment: str | None, names: tuple[str, ...]
+) -> tuple[list[str], list[tuple[str, list[Section]]]]:
+    findings, tables = [], []
+    for name in names:
+        module, path = TABLE_MODULES[name], table_files(experiment, name)["parquet"]
+        table = read_frame(subject.folder / path)
+        findings += module.findings(subject, table) if hasattr(module, "findings") else []
+        tables.append((path.removesuffix(".parquet"), module.sections(subject, table)))
+    return findings, tables
+
+
+def _scope(experiment: Experiment) -> str:
+    runs = experiment.runs
+    scope = f"{counted(runs['method'].nunique(), 'method')} on "
+    scope += counted(len(experiment.datasets), "dataset")
+    if not (n_seeds := runs.loc[~runs["deterministic"], "seed"].nunique()):
+        return f"{scope}."
+    scope += f", with {counted(n_seeds, 'seed')}"
+    if n_seeds == 1:
+        return f"{scope}, so a difference on one dataset may be chance."
+    return f"{scope}." if n_seeds >= _AMPLE_SEEDS else f"{scope}, so tests have little power."

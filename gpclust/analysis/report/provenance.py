@@ -1,0 +1,66 @@
+"""Where a study's results came from."""
+
+import json
+from collections.abc import Iterable
+
+from gpclust import __version__
+from gpclust.analysis.display import Section, marked_methods
+from gpclust.analysis.results import Results
+
+_MOST_LISTED = 8
+
+
+def provenance(results: Results) -> list[Section]:
+    return [_environment(results), _methods(results), _data(results)]
+
+
+def _environment(results: Results) -> Section:
+    runs = results.runs
+    libraries = [json.loads(text) for text in runs["libraries"].unique()]
+    first, last = (f"{time:%Y-%m-%d %H:%M} UTC" for time in runs["finished"].agg(["min", "max"]))
+    facts = {
+        "Runs finished": first if first == last else f"{first} to {last}",
+        "gpclust, for the runs": _distinct(runs["version"]),
+        "gpclust, for this page": __version__,
+        **{name: _distinct(each.get(name, "") for each in libraries) for name in libraries[0]},
+        "Machines": _distinct(runs["machine"]),
+        "Platforms": _distinct(runs["platform"]),
+        "Parallelism": _distinct(runs["parallelism"]),
+    }
+    columns = {"What": list(facts), "Value": list(facts.values())}
+    return Section("Software and machines", columns, [], tuple(columns))
+
+
+def _methods(results: Results) -> Section:
+    """A line for each method and setting, since a config can set parameters by dataset."""
+    runs = results.runs
+    settings = [_settings(*run) for run in zip(runs["parameters"], runs["given_k"], strict=True)]
+    lines = runs.assign(settings=settings).drop_duplicates(["method", "code_digest", "settings"])
+    columns = {
+        "Method": marked_methods(lines),
+        "First used on": list(lines["dataset"]),
+        "Code digest": list(lines["code_digest"]),
+        "Parameters": list(lines["settings"]),
+    }
+    return Section("Methods", columns, [], tuple(columns))
+
+
+def _settings(parameters: str, given_k: bool) -> str:
+    varying = {"random_state", "n_clusters"} if given_k else {"random_state"}
+    return ", ".join(f"{k}={v}" for k, v in json.loads(parameters).items() if k not in varying)
+
+
+def _data(results: Results) -> Section:
+    datasets = results.datasets
+    columns = {
+        "Dataset": list(datasets.index),
+        "Digest of the values": list(datasets["data_digest"]),
+        "Definition": list(datasets["definition"]),
+    }
+    return Section("Data", columns, [], tuple(columns))
+
+
+def _distinct(values: Iterable[str]) -> str:
+    names = list(dict.fromkeys(values))
+    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more

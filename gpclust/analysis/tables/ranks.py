@@ -1,0 +1,101 @@
+"""Mean ranks across datasets, with Friedman's test and Nemenyi's (Demšar 2006)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scikit_posthocs import posthoc_nemenyi_friedman
+from scipy import stats
+
+from gpclust.analysis.display import Section, mark_notes, marked_methods, number, p_value
+from gpclust.analysis.measures import SHOWN
+from gpclust.analysis.rank_tests import ALPHA, without_rounding_noise
+from gpclust.analysis.results import FLAGS, Experiment
+from gpclust.runtime.wording import counted, listed
+
+
+class Ranking(NamedTuple):
+    """Without three methods and two datasets there is no test, and the p-values are NaN."""
+
+    mean_ranks: pd.Series
+    n_datasets: int
+    nemenyi_p: pd.DataFrame
+    friedman_p: float = np.nan
+    critical_difference: float = np.nan
+
+
+def ranking(experiment: Experiment) -> Ranking:
+    """Rank 1 is the highest mean on a dataset, and tied methods share their ranks."""
+    means = experiment.means(experiment.measure).apply(without_rounding_noise)
+    mean_ranks = means.rank(axis=1, ascending=False).mean()
+    (n_datasets, n_methods), names = means.shape, means.columns
+    if n_methods < 3 or n_datasets < 2:
+        return Ranking(mean_ranks, n_datasets, pd.DataFrame(np.nan, names, names))
+    all_tied = (means.nunique(axis=1) == 1).all()
+    friedman_p = 1.0 if all_tied else stats.friedmanchisquare(*means.T.to_numpy()).pvalue
+    nemenyi_p = pd.DataFrame(posthoc_nemenyi_friedman(means.to_numpy()).to_numpy(), names, names)
+    width = stats.studentized_range.ppf(1 - ALPHA, n_methods, np.inf)
+    critical = width * np.sqrt(n_methods * (n_methods + 1) / (12 * n_datasets))
+    return Ranking(mean_ranks, n_datasets, nemenyi_p, friedman_p, critical)
+
+
+def compute(experiment: Experiment) -> pd.DataFrame:
+    """A row for each method, the best first."""
+    ranks = ranking(experiment)
+    table = experiment.runs.drop_duplicates("method")[["method", *FLAGS]]
+    table.insert(0, "experiment", experiment.name)
+    methods = table["method"]
+    return table.assign(
+        measure=experiment.measure,
+        n_datasets=ranks.n_datasets,
+        mean_rank=methods.map(ranks.mean_ranks),
+        mean=methods.map(experiment.means(experiment.measure).mean()),
+        nemenyi_p=methods.map(ranks.nemenyi_p[ranks.mean_ranks.idxmin()]),
+        friedman_p=ranks.friedman_p,
+        critical_difference=ranks.critical_difference,
+    ).sort_values("mean_rank", kind="stable", ignore_index=True)
+
+
+def sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
+    measure, best = SHOWN[experiment.measure], table.iloc[0]
+    columns = {
+        "Method": marked_methods(table),
+        "Mean rank": [number(rank, 2) for rank in table["mean_rank"]],
+        f"Mean {measure.word}": list(map(measure.text, table["mean"])),
+    }
+    notes = [
+        f"Ranks by mean {measure.word} on {counted(best['n_datasets'], 'dataset')}; 1 is the best, "
+        "and tied methods share their ranks."
+    ]
+    if pd.isna(best["friedman_p"]):
+        notes.append("Friedman's test needs three methods and two datasets.")
+    else:
+        _, *others = map(p_value, table["nemenyi_p"], _behind(table))
+        columns["p against the first"] = ["", *others]
+        notes.append(
+            f"Friedman's test of any difference: p {_relation(best['friedman_p'])}. If that is "
+            f"below {ALPHA}, mean ranks more than {best['critical_difference']:.2f} apart differ "
+            "by Nemenyi's test. Both are rough with few datasets."
+        )
+    notes += mark_notes(table)
+    return [Section(f"Mean ranks in {experiment.name}", columns, notes, ("Method",))]
+
+
+def findings(experiment: Experiment, table: pd.DataFrame) -> list[str]:
+    best = table.iloc[0]
+    if pd.isna(best["friedman_p"]):
+        return []
+    if best["friedman_p"] >= ALPHA:
+        p = _relation(best["friedman_p"])
+        return [f"Across datasets the methods' ranks do not differ significantly (p {p})."]
+    behind = table.loc[_behind(table), "method"]
+    ahead = f"significantly ahead of {listed(behind)}" if len(behind) else "but no pair differs"
+    return [f"{best['method']} has the best mean rank, {best['mean_rank']:.2f}, {ahead}."]
+
+
+def _behind(table: pd.DataFrame) -> pd.Series:
+    return (table["nemenyi_p"] < ALPHA) & (table["friedman_p"] < ALPHA)
+
+
+def _relation(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"= {p:.3f}"

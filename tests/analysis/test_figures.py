@@ -1,0 +1,90 @@
+"""What the figures draw."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gpclust.analysis.figures import ari_by_size, critical_difference, maps, sweep, trees
+from gpclust.analysis.map_points import read_points, write_points
+from gpclust.analysis.results import read_results
+from gpclust.runtime.digests import array_digest
+from gpclust.study.prepared import write_data
+from tests.analysis.studies import TRUTH, write_study
+
+
+def experiment(folder, scores, **settings):
+    return read_results(write_study(folder, scores, **settings)).experiment("main")
+
+
+def test_a_sweep_has_a_panel_for_each_dataset(tmp_path):
+    scores = {"gp(n_trees=1)": [0.2, 0.2], "gp(n_trees=7)": [0.5, 0.7]}
+    first, _ = sweep.draw(experiment(tmp_path, {"a": scores, "b": scores})).axes
+    assert [label.get_text() for label in first.get_xticklabels()] == ["1", "7"]
+    assert first.containers[0].lines[0].get_ydata().tolist() == pytest.approx([1, 3])
+
+
+def test_one_size_is_held_while_the_other_varies(tmp_path):
+    sizes = {"a": (1595, 5), "b": (1598, 20), "c": (1596, 75), "d": (5800, 20)}
+    scores = {name: {"doc": [i / 10]} for i, name in enumerate(sizes)}
+    panels = ari_by_size.draw(experiment(tmp_path, scores, sizes=sizes)).axes
+    assert [panel.get_title() for panel in panels] == ["1,595 to 1,598 rows", "20 features"]
+    assert [panel.containers[0].lines[0].get_xydata().tolist() for panel in panels] == [
+        [[5, 0], [20, 0.1], [75, 0.2]],
+        [[1598, 0.1], [5800, 0.3]],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("n_datasets", "bars"), [(1, [[1, 2, 3]]), (5, [[1, 2], [2, 3]]), (20, [])]
+)
+def test_bars_join_the_methods_that_cannot_be_told_apart(tmp_path, n_datasets, bars):
+    row = {"x": [0.9], "y": [0.5], "z": [0.1]}
+    own = experiment(tmp_path, {f"d{i}": row for i in range(n_datasets)})
+    (axes,) = critical_difference.draw(own).axes
+    assert [list(line.get_xdata()) for line in axes.lines if line.get_linewidth() > 3] == bars
+
+
+def test_the_middle_run_is_drawn_with_every_node(tmp_path):
+    own = experiment(tmp_path, {"a": {"gpgc-st": [0.9, 0.1, 0.5], "kmeans": [0.3]}})
+    title, *nodes, _ = (text.get_text() for text in trees.draw(own).axes[0].texts)
+    assert title.startswith("gpgc-st, seed 2: K = 12, ARI 0.50")
+    assert nodes == ["I0F0", "I1F3", "0.5", "max", "+"]
+
+
+def test_a_cluster_is_drawn_like_its_true_partner():
+    truth = np.array([0, 0, 0, 1, 1, 1, 1, -1, 1])
+    assert maps.matched(np.array([5, 5, 5, 0, 0, 0, 2, 7, -1]), truth).tolist() == [
+        *(0, 0, 0, 1, 1, 1, 2, 3, -1)
+    ]
+    assert maps.matched(np.full(9, -1), truth).tolist() == [-1] * 9
+
+
+def test_maps_need_the_data_once(tmp_path):
+    folder = tmp_path / "results/mine"
+    folder.mkdir(parents=True)
+    own = experiment(folder, {"a": {"gpgc-st": [0.9], "kmeans": [0.3]}})
+    write_points(own)
+    assert "need the feature values" in maps.draw(own).texts[0].get_text()
+
+    X = np.random.default_rng(0).normal(TRUTH[:, None], 0.05, (len(TRUTH), 5))
+    write_data(tmp_path / "data/gone.parquet", X, TRUTH)
+    write_points(own)
+    assert read_points(own).empty  # These are not the values that the runs had.
+    own.datasets["data_digest"] = array_digest(X)
+    write_points(own)
+    points = read_points(own)
+    centres = points.query("features == 'all'").groupby(TRUTH)[["x", "y"]]
+    assert centres.std().max(axis=None) < centres.mean().diff().abs().max(axis=1).min() / 3
+
+    shutil.rmtree(tmp_path / "data")
+    write_points(own)
+    pd.testing.assert_frame_equal(read_points(own), points)
+    assert [axes.get_title().split("\n") for axes in maps.draw(own).axes] == [
+        ["Truth", "on all 5 features"],
+        ["gpgc-st, seed 0: K = 10, ARI 0.90", "on all 5 features"],
+        ["kmeans, seed 0: K = 10, ARI 0.30", "on all 5 features"],
+        ["Truth", "on the 2 features of gpgc-st"],
+        ["gpgc-st, seed 0: K = 10, ARI 0.90", "on its 2 features"],
+    ]
