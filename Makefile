@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 BENCHMARKS ?= gpgc_speed start_up parallel scale study_cost round_trip orchestration \
 	gpkmeans_speed adaptive_speed baseline_speed
 
-.PHONY: study install test test-slow test-slurm lint bench lock
+.PHONY: study install test test-slow test-slurm lint bench record lock
 
 study: install ## Run the quick study
 	$(BIN)/snakemake --cores $(CORES)
@@ -38,6 +38,15 @@ lint: install
 
 bench: install ## Every speed and memory figure in docs/; about an hour, on a quiet machine
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
+
+record: ## Copy the tables and figures that docs/replication.md cites from results/
+	for study in replication paper; do \
+		mkdir -p docs/replication/$$study; \
+		for table in results/$$study/tables/*.md results/$$study/tables/*/*.md; do \
+			cp $$table docs/replication/$$study/$$(echo $${table#*/tables/} | tr / -); \
+		done; \
+	done
+	cp results/replication/figures/beyond/critical_difference.png docs/replication/
 
 lock: ## Pin the versions again, for every platform; needs uv
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

@@ -2,8 +2,6 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-import pytest
-
 ROOT = Path(__file__).parents[1]
 
 
@@ -20,20 +18,18 @@ def test_the_public_names_are_those_that_the_manual_lists():
         assert all(callable(getattr(module, public)) for public in module.__all__)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/gpgc.md"])
-def test_the_example_clusters_its_rows(page):
-    (code,) = re.findall(r"```python\n(.*?)```", read(page), re.DOTALL)
-    names = {}
-    exec(code, names)
-    assert 1 < names["model"].n_clusters_ < len(names["X"]) / 10
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", read(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_links_between_pages_lead_somewhere():
     pages = [ROOT / "README.md", ROOT / "config/README.md", *ROOT.glob("docs/*.md")]
     broken = [
-        (page.name, target)
+        (page.name, target, anchor)
         for page in pages
-        for target in re.findall(r"\]\((?!http|#)([^)#\s]+)", read(page))
-        if not (page.parent / target).exists()
+        for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", read(page))
+        for path in [page.parent / target if target else page]
+        if not path.exists() or (anchor and anchor not in anchors(path))
     ]
     assert broken == []

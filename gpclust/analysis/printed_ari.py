@@ -18,8 +18,8 @@ def ari_as_printed(ari: float, f_measure: float, n_true: int, n_pairs: int) -> f
     run joins and those that it joins rightly. Solving for them needs no labels, and so follows
     the noise policy that the scores had.
     """
-    if ari == 1:
-        return 1.0
+    if ari == 1 or n_true == 0:
+        return ari
     gap = (f_measure - ari) / 2
     joined = round(gap * n_true / ((1 - ari) * n_true / n_pairs - gap))
     rightly = round(f_measure * (n_true + joined) / 2)

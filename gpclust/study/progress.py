@@ -66,7 +66,8 @@ class Progress:
     def summary(self) -> str:
         tally = self.tally()
         methods = {run.method for runs in self._wanted.values() for run in runs}
-        folders = listed(f"{self._layout.folder(name)}/" for name in self._experiments or [None])
+        places = list(map(self._layout.folder, self._experiments)) or [self._layout.results]
+        folders = listed(f"{place}/" for place in places)
         lines = [
             f"Study {self._study.name}: {counted(tally.n_done + tally.n_left, 'run')} of "
             f"{counted(len(methods), 'method')} on {counted(len(self._wanted), 'dataset')}"

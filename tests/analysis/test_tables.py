@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scikit_posthocs import posthoc_nemenyi_friedman
 from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 
@@ -100,6 +101,8 @@ def test_ranks_and_the_critical_difference(tmp_path):
     assert table["mean_rank"].tolist() == [1, 2.5, 2.5, 4]
     assert table["critical_difference"][0] == pytest.approx(1.25, abs=0.005)
     assert table["friedman_p"][0] == pytest.approx(stats.chi2.sf(42, 3))
+    nemenyi = posthoc_nemenyi_friedman(own.means("ari"))["first"][table["method"]]
+    assert table["nemenyi_p"].tolist() == pytest.approx(nemenyi.tolist())
     assert ranks.findings(own, table)[0].endswith("ahead of tied, twin and last.")
 
 
@@ -150,6 +153,10 @@ def test_the_printed_ari_follows_from_the_true_one_and_the_f_measure(seed):
         assert ari_as_printed(*scores, *counts) == pytest.approx(
             printed_ari(truth, found), abs=1e-12
         )
+
+
+def test_classes_of_one_row_have_no_pairs_to_solve_for():
+    assert ari_as_printed(0.0, 0.0, *true_pairs(np.arange(9))) == 0
 
 
 def test_published_figures_stand_beside_both_kinds_of_ari(tmp_path):

@@ -1,5 +1,6 @@
 """Every table, figure and report of a small study, through the real Snakemake and browser."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -11,7 +12,7 @@ from gpclust.analysis.outputs import FIGURES, TABLES, study_files
 from gpclust.cli.main import main
 from gpclust.study.plan import Study
 from tests.analysis.studies import typeset
-from tests.study.project import BLOBS, SMALL, Project
+from tests.study.project import BLOBS, REPOSITORY, SMALL, Project
 
 MARKUP = "<img src=x onerror=alert(1)>$x^{ &"
 pytestmark = pytest.mark.slow
@@ -73,6 +74,14 @@ def test_the_parquet_files_alone_give_the_same_analysis(project, tmp_path):
     assert main(["analyze", str(folder)]) == 0
     for name in files(project):
         assert (folder / name).read_bytes() == (project.layout.results / name).read_bytes(), name
+
+
+def test_every_column_is_in_the_manual(project):
+    manual = (REPOSITORY / "docs/analysis.md").read_text()
+    paths = [project.layout.results / name for name in files(project) if name.endswith(".parquet")]
+    columns = {column for path in paths for column in pd.read_parquet(path)}
+    stems = {re.sub(r"^published_|_(mean|std)$", "", c) for c in columns if f"`{c}`" not in manual}
+    assert [stem for stem in stems if f"`{stem}`" not in manual] == []
 
 
 def test_every_latex_table_compiles(project, tmp_path):

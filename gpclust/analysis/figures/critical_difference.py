@@ -24,14 +24,16 @@ def draw(experiment: Experiment) -> Figure:
         return note_figure(f"This diagram needs from 2 to {_MOST_METHODS} methods.")
     ranks = ranking(experiment)
     names = dict(zip(firsts["method"], marked_methods(firsts), strict=True))
+    places = ranks.mean_ranks.rename(names)
+    apart = places.apply(lambda place: (places - place).abs() > ranks.critical_difference)
     # Nemenyi's test is made only after Friedman's finds a difference.
-    p = ranks.nemenyi_p if ranks.friedman_p < ALPHA else ranks.nemenyi_p.map(lambda _: 1.0)
+    alike = ~apart | (not ranks.friedman_p < ALPHA)
     width = 4.5 + 2 * INCHES_A_CHARACTER * (7 + max(map(len, names.values())))
     figure = Figure(figsize=(width, 1.4 + 0.22 * len(names)))
     axes = figure.add_subplot()
     critical_difference_diagram(
-        ranks.mean_ranks.rename(names),
-        p.rename(index=names, columns=names),
+        places,
+        alike.astype(float),  # as p-values of 0 or 1
         ax=axes,
         label_fmt_left="{label}  {rank:.2f} ",
         label_fmt_right=" {rank:.2f}  {label}",

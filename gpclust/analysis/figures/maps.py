@@ -1,6 +1,7 @@
 """t-SNE maps of the true and the found clusters: the paper's Figures 7 and 8."""
 
 import textwrap
+from collections.abc import Collection
 from math import ceil
 from typing import NamedTuple
 
@@ -11,15 +12,15 @@ from matplotlib.figure import Figure
 from scipy.optimize import linear_sum_assignment
 
 from gpclust.analysis.figures.panels import MOST_PANELS, note_figure
-from gpclust.analysis.figures.style import N_POINT_STYLES, run_title, series_style
+from gpclust.analysis.figures.style import N_POINT_STYLES, point_style, run_title
 from gpclust.analysis.map_points import ALL_FEATURES, features_key, read_points
 from gpclust.analysis.results import Experiment
 from gpclust.runtime.wording import counted
 
 CAPTION = (
     "t-SNE maps of up to 1,500 rows, with the clusters of each method's middle run: on all "
-    "features, then on just those that its formulas read. A cluster takes the shape and colour of "
-    "the true one that it matches best; grey dots are noise."
+    "features, then on just those that its formulas read. One or two features are shown as they "
+    "are. A cluster takes the shape and colour of the true one that it matches best; grey is noise."
 )
 _PANEL_INCHES = 3.2
 
@@ -33,19 +34,20 @@ class _Panel(NamedTuple):
 def draw(experiment: Experiment) -> Figure:
     dataset, points = experiment.datasets.index[0], read_points(experiment)
     maps = dict(list(points[points["dataset"] == dataset].groupby("features")))
-    if not maps:
+    if ALL_FEATURES not in maps:
         path = experiment.datasets["path"].iloc[0]
         return note_figure(f"These maps need the feature values that the runs had, in {path}.")
-    panels = [panel for panel in _panels(experiment) if panel.features in maps][:MOST_PANELS]
-    n_columns = (
-        len(panels) if len(panels) <= 3 else 2 if len(panels) == 4 else 3 + (len(panels) > 6)
-    )
+    on_all, on_own = _panels(experiment, maps)
+    # An even number of columns keeps a method's own map beside the truth on the same features.
+    panels = [*on_all, *[None] * (len(on_all) % 2 if on_own else 0), *on_own][:MOST_PANELS]
+    n_columns = len(panels) if len(panels) <= 3 else 2 if len(panels) <= 4 else 4
     n_rows = ceil(len(panels) / n_columns)
     figure = Figure(figsize=(n_columns * _PANEL_INCHES, n_rows * (_PANEL_INCHES + 0.3) + 0.3))
     figure.suptitle(textwrap.fill(dataset, 36 * n_columns))
     for place, panel in enumerate(panels, 1):
-        axes = figure.add_subplot(n_rows, n_columns, place, title=panel.title)
-        _scatter(axes, maps[panel.features], panel.labels)
+        if panel:
+            axes = figure.add_subplot(n_rows, n_columns, place, title=panel.title)
+            _scatter(axes, maps[panel.features], panel.labels)
     return figure
 
 
@@ -60,7 +62,8 @@ def matched(labels: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return np.array([numbers[label] for label in labels])
 
 
-def _panels(experiment: Experiment) -> list[_Panel]:
+def _panels(experiment: Experiment, mapped: Collection[str]) -> tuple[list[_Panel], list[_Panel]]:
+    """Those on all features, and those on the features that a method reads."""
     truth = experiment.datasets["labels"].iloc[0]
     everything = f"all {counted(experiment.datasets['n_features'].iloc[0], 'feature')}"
     on_all = [] if truth is None else [_Panel(f"Truth\non {everything}", ALL_FEATURES, truth)]
@@ -70,17 +73,19 @@ def _panels(experiment: Experiment) -> list[_Panel]:
         title, key = textwrap.fill(run_title(run), 46), features_key(run["features_used"])
         own = counted(len(run["features_used"]), "feature")
         on_all.append(_Panel(f"{title}\non {everything}", ALL_FEATURES, labels))
+        if key not in mapped:
+            continue
         if truth is not None:
             whose = textwrap.fill(f"on the {own} of {run['method']}", 46)
             on_own.append(_Panel(f"Truth\n{whose}", key, truth))
         on_own.append(_Panel(f"{title}\non its {own}", key, labels))
-    return on_all + on_own
+    return on_all, on_own
 
 
 def _scatter(axes: Axes, points: pd.DataFrame, labels: np.ndarray) -> None:
     shown = labels[points["row"]]
     for index, own in points.groupby(np.where(shown < 0, -1, shown % N_POINT_STYLES)):
-        style = series_style(index) | {"linestyle": "", "markersize": 4.5, "markeredgewidth": 0.25}
+        style = point_style(index, 4.5)
         if index < 0:
             style |= {"color": "0.7", "marker": "."}
         axes.plot(own["x"], own["y"], **style)

@@ -52,6 +52,11 @@ def series_style(index: int) -> dict[str, Any]:
     }
 
 
+def point_style(index: int, size: float) -> dict[str, Any]:
+    """`series_style` for points that no line joins."""
+    return {**series_style(index), "linestyle": "", "markersize": size}
+
+
 def run_title(run: pd.Series) -> str:
     seed = "" if run["deterministic"] else f", seed {run['seed']}"
     ari = "" if pd.isna(run["ari"]) else f", ARI {run['ari']:z.2f}"

@@ -39,5 +39,5 @@ def _draw_panel(panel: Axes, rows: pd.DataFrame, series: list[str]) -> None:
         panel.errorbar(places, own["relative_fitness"], spread, elinewidth=0.7, **style)
     step = 1 + len(values) // 13
     crowded = sum(map(len, values[::step])) > 30
-    tilt = {"rotation": 30, "ha": "right"} if crowded else {}
-    panel.set_xticks(np.arange(len(values))[::step], values[::step], **tilt)
+    angle, side = (30, "right") if crowded else (0, "center")
+    panel.set_xticks(np.arange(len(values))[::step], values[::step], rotation=angle, ha=side)

@@ -67,7 +67,8 @@ def _experiment_chapter(experiment: Experiment) -> Chapter:
 def _tables(
     subject: Experiment | Results, experiment: str | None, names: tuple[str, ...]
 ) -> tuple[list[str], list[tuple[str, list[Section]]]]:
-    findings, tables = [], []
+    findings: list[str] = []
+    tables = []
     for name in names:
         module, path = TABLE_MODULES[name], table_files(experiment, name)["parquet"]
         table = read_frame(subject.folder / path)

@@ -12,6 +12,7 @@ from gpclust.runtime.wording import counted
 
 _MEASURES = ("fitness", "n_clusters", "connectedness", "sparsity", "separation", "ari")
 _JUDGED = ("fitness", "ari")
+_MOST_FINDINGS = 10
 _NAMES = ("Dataset", "Method")
 
 
@@ -49,6 +50,8 @@ def findings(experiment: Experiment, table: pd.DataFrame) -> list[str]:
             f"{experiment.reference} on {better} of {counted(tested, 'dataset')}, "
             f"and worse on {worse}."
         )
+    if len(sentences) > _MOST_FINDINGS:
+        sentences[_MOST_FINDINGS:] = [f"The table has {len(sentences) - _MOST_FINDINGS} more."]
     return sentences
 
 

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scikit_posthocs import posthoc_nemenyi_friedman
 from scipy import stats
 
 from gpclust.analysis.display import Section, mark_notes, marked_methods, number, p_value
@@ -19,7 +18,7 @@ class Ranking(NamedTuple):
 
     mean_ranks: pd.Series
     n_datasets: int
-    nemenyi_p: pd.DataFrame
+    nemenyi_p: pd.Series  # against the best
     friedman_p: float = np.nan
     critical_difference: float = np.nan
 
@@ -28,15 +27,16 @@ def ranking(experiment: Experiment) -> Ranking:
     """Rank 1 is the highest mean on a dataset, and tied methods share their ranks."""
     means = experiment.means(experiment.measure).apply(without_rounding_noise)
     mean_ranks = means.rank(axis=1, ascending=False).mean()
-    (n_datasets, n_methods), names = means.shape, means.columns
+    n_datasets, n_methods = means.shape
     if n_methods < 3 or n_datasets < 2:
-        return Ranking(mean_ranks, n_datasets, pd.DataFrame(np.nan, names, names))
+        return Ranking(mean_ranks, n_datasets, mean_ranks * np.nan)
     all_tied = (means.nunique(axis=1) == 1).all()
     friedman_p = 1.0 if all_tied else stats.friedmanchisquare(*means.T.to_numpy()).pvalue
-    nemenyi_p = pd.DataFrame(posthoc_nemenyi_friedman(means.to_numpy()).to_numpy(), names, names)
-    width = stats.studentized_range.ppf(1 - ALPHA, n_methods, np.inf)
-    critical = width * np.sqrt(n_methods * (n_methods + 1) / (12 * n_datasets))
-    return Ranking(mean_ranks, n_datasets, nemenyi_p, friedman_p, critical)
+    # scikit-posthocs would test every pair, which takes minutes for a grid of some hundreds.
+    ranges = stats.studentized_range(n_methods, np.inf)
+    unit = np.sqrt(n_methods * (n_methods + 1) / (12 * n_datasets))
+    nemenyi_p = pd.Series(ranges.sf((mean_ranks - mean_ranks.min()) / unit), mean_ranks.index)
+    return Ranking(mean_ranks, n_datasets, nemenyi_p, friedman_p, unit * ranges.ppf(1 - ALPHA))
 
 
 def compute(experiment: Experiment) -> pd.DataFrame:
@@ -50,7 +50,7 @@ def compute(experiment: Experiment) -> pd.DataFrame:
         n_datasets=ranks.n_datasets,
         mean_rank=methods.map(ranks.mean_ranks),
         mean=methods.map(experiment.means(experiment.measure).mean()),
-        nemenyi_p=methods.map(ranks.nemenyi_p[ranks.mean_ranks.idxmin()]),
+        nemenyi_p=methods.map(ranks.nemenyi_p),
         friedman_p=ranks.friedman_p,
         critical_difference=ranks.critical_difference,
     ).sort_values("mean_rank", kind="stable", ignore_index=True)
