@@ -1,6 +1,7 @@
 """Mean ranks on a line, with bars that join the methods that cannot be told apart."""
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from scikit_posthocs import critical_difference_diagram
 
 from gpclust.analysis.display import marked_methods
@@ -41,6 +42,8 @@ def draw(experiment: Experiment) -> Figure:
         marker_props={"s": 16},
         crossbar_props={"linewidth": 3.5, "solid_capstyle": "round"},
     )
+    axes.set_xlim(0.85, len(names) + 0.15)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.grid(False)
     axes.spines["top"].set_visible(True)
     figure.suptitle(_title(experiment, ranks), fontsize="medium")

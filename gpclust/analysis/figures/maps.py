@@ -20,9 +20,11 @@ from gpclust.runtime.wording import counted
 CAPTION = (
     "t-SNE maps of up to 1,500 rows, with the clusters of each method's middle run: on all "
     "features, then on just those that its formulas read. One or two features are shown as they "
-    "are. A cluster takes the shape and colour of the true one that it matches best; grey is noise."
+    "are. A cluster takes the number, shape and colour of the true one that it matches best; "
+    "grey is noise."
 )
 _PANEL_INCHES = 3.2
+_MOST_NUMBERED = 50  # In a dense cluster the shapes merge, and in grey only a number tells.
 
 
 class _Panel(NamedTuple):
@@ -85,9 +87,13 @@ def _panels(experiment: Experiment, mapped: Collection[str]) -> tuple[list[_Pane
 def _scatter(axes: Axes, points: pd.DataFrame, labels: np.ndarray) -> None:
     shown = labels[points["row"]]
     for index, own in points.groupby(np.where(shown < 0, -1, shown % N_POINT_STYLES)):
-        style = point_style(index, 4.5)
+        style = {**point_style(index, 4.5), "markeredgewidth": 0.15}
         if index < 0:
             style |= {"color": "0.7", "marker": "."}
         axes.plot(own["x"], own["y"], **style)
-    axes.set(xticks=[], yticks=[], xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
+    clustered = points[shown >= 0].groupby(shown[shown >= 0])[["x", "y"]]
+    for label, own in clustered if clustered.ngroups <= _MOST_NUMBERED else ():
+        middle = own.iloc[(own - own.median()).abs().sum(axis=1).argmin()]
+        axes.annotate(str(label), tuple(middle), (5, 4), textcoords="offset points", size=6.5)
+    axes.set(xticks=[], yticks=[], xlim=(-0.04, 1.07), ylim=(-0.04, 1.07), aspect="equal")
     axes.spines[:].set(visible=True, color="0.8")

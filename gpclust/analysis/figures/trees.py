@@ -40,7 +40,9 @@ def draw(experiment: Experiment) -> Figure:
     y = _MARGIN
     for _, run in runs.head(_MOST_METHODS).iterrows():
         read = counted(len(run["features_used"]), "feature")
-        title = f"{run_title(run)}; fitness {run['fitness']:.2f}, {read}. On {run['dataset']}."
+        title = (
+            f"{run_title(run)}; fitness {run['fitness']:.2f} on {run['dataset']}, reading {read}"
+        )
         y = _write(axes, title, y, weight="bold")
         y = _draw_individual(axes, [_measured(text) for text in run["formulas"]], y)
     if len(runs) > _MOST_METHODS:
