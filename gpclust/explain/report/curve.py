@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gpclust.analysis.style import figure_style, series_style
+from gpclust.analysis.figures.style import figure_style, series_style
 
 _MOST_MARKERS = 12
 _SERIES = {"best_fitness": "best", "mean_fitness": "population mean"}
