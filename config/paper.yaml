@@ -60,7 +60,7 @@ dataset_definitions: # The shapes of the OpenSubspace files
   D25: {generator: subspace, n_features: 25, n_clusters: 10, n_samples: 1600}
   D50: {generator: subspace, n_features: 50, n_clusters: 10, n_samples: 1600}
   D75: {generator: subspace, n_features: 75, n_clusters: 10, n_samples: 1600}
-  S1500: {generator: subspace, n_features: 20, n_clusters: 10, n_samples: 1600}
+  S1500: {generator: subspace, n_features: 20, n_clusters: 10, n_samples: 1600, data_seed: 1}
   S2500: {generator: subspace, n_features: 20, n_clusters: 10, n_samples: 2700}
   S3500: {generator: subspace, n_features: 20, n_clusters: 10, n_samples: 3700}
   S4500: {generator: subspace, n_features: 20, n_clusters: 10, n_samples: 4800}

@@ -25,6 +25,13 @@ def test_a_sweep_has_a_panel_for_each_dataset(tmp_path):
     assert first.containers[0].lines[0].get_ydata().tolist() == pytest.approx([1, 3])
 
 
+def test_a_long_sweep_has_a_trend(tmp_path):
+    scores = {f"gp(n_trees={t})": [t**2 / 100] for t in range(1, 6)}
+    (panel,) = sweep.draw(experiment(tmp_path, {"a": scores})).axes
+    places, trend = panel.lines[-1].get_data()
+    assert len(places) > 5 and trend == pytest.approx((places + 1) ** 2)
+
+
 def test_one_size_is_held_while_the_other_varies(tmp_path):
     sizes = {"a": (1595, 5), "b": (1598, 20), "c": (1596, 75), "d": (5800, 20)}
     scores = {name: {"doc": [i / 10]} for i, name in enumerate(sizes)}

@@ -6,13 +6,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.polynomial import Polynomial
 
 from gpclust.analysis.figures.panels import note_figure, panel_figure, seeds_phrase
 from gpclust.analysis.figures.style import series_style
 from gpclust.analysis.results import Experiment
 from gpclust.analysis.tables import sweep
 
-CAPTION = "Mean fitness at each value of the grid, relative to the first (the dotted line)."
+CAPTION = (
+    "Mean fitness at each value of the grid, relative to the first (the dotted line). A grey curve "
+    "is a fitted parabola."
+)
+_LEAST_FOR_A_TREND = 5
 
 
 def draw(experiment: Experiment) -> Figure:
@@ -37,7 +42,16 @@ def _draw_panel(panel: Axes, rows: pd.DataFrame, series: list[str]) -> None:
         places, spread = own["value"].map(values.index), own["relative_std"].fillna(0)
         style = series_style(series.index(name))
         panel.errorbar(places, own["relative_fitness"], spread, elinewidth=0.7, **style)
+        if len(series) == 1 and _has_trend(own):
+            trend = Polynomial.fit(places, own["relative_fitness"], 2)
+            panel.plot(*trend.linspace(), color="0.75", linewidth=3, zorder=1)
     step = 1 + len(values) // 13
     crowded = sum(map(len, values[::step])) > 30
     angle, side = (30, "right") if crowded else (0, "center")
     panel.set_xticks(np.arange(len(values))[::step], values[::step], rotation=angle, ha=side)
+
+
+def _has_trend(rows: pd.DataFrame) -> bool:
+    numbers = pd.to_numeric(rows["value"], errors="coerce")
+    is_ordered = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
+    return len(rows) >= _LEAST_FOR_A_TREND and is_ordered and rows["relative_fitness"].notna().all()
