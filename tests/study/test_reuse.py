@@ -70,6 +70,7 @@ def test_only_new_or_changed_cells_are_run(tmp_path):
 def test_an_edit_reruns_only_what_depends_on_the_code(tmp_path):
     package = tmp_path / "site/gpclust"
     shutil.copytree(REPOSITORY / "gpclust", package)
+    shutil.copytree(REPOSITORY / "data/published", package / "shipped/data/published")
     project = Project(
         tmp_path / "work", methods=["a", "kmeans"], method_definitions={"a": voronoi("a")}
     )
@@ -86,11 +87,10 @@ def test_an_edit_reruns_only_what_depends_on_the_code(tmp_path):
         before = after
         return methods
 
-    edit(package / "analysis/fitness_curves.py")
+    edit(package / "analysis/figures/fitness_by_generation.py")
     edit(package / "study/registry.py")
     edit(package / "baselines/optics.py")
-    assert planned_rules(project) <= {"collect", "analyze", "all"}
-    assert "analyze" in planned_rules(project)
+    assert planned_rules(project) - {"collect"} == {"analyze_main", "analyze", "all"}
 
     edit(package / "baselines/kmeans.py")
     assert refitted() == {"kmeans"}
