@@ -39,14 +39,18 @@ lint: install
 bench: install ## Every speed and memory figure in docs/; about an hour, on a quiet machine
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
-record: ## Copy the tables and figures that docs/replication.md cites from results/
+record: install ## Copy the large studies' tables from results/ into docs/, and draw the README's picture
 	for study in replication paper; do \
 		mkdir -p docs/replication/$$study; \
 		for table in results/$$study/tables/*.md results/$$study/tables/*/*.md; do \
-			cp $$table docs/replication/$$study/$$(echo $${table#*/tables/} | tr / -); \
+			cp $$table docs/replication/$$study/$$(echo $${table#*/tables/} | tr / -) || exit; \
 		done; \
 	done
-	cp results/replication/figures/beyond/critical_difference.png docs/replication/
+	cp results/replication/figures/beyond/critical_difference.png docs/images/
+	cp results/paper/figures/trees/sweep.png docs/images/
+	$(BIN)/snakemake --cores $(CORES) --config study=picture seeds=3 'datasets=[50d20c]' \
+		'methods=[gpgc-adaptive,kmeans++]' 'tables=[summary]' 'figures=[maps]'
+	cp results/picture/figures/main/maps-50d20c.png docs/images/maps.png
 
 lock: ## Pin the versions again, for every platform; needs uv
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

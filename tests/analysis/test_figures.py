@@ -65,6 +65,8 @@ def test_a_cluster_is_drawn_like_its_true_partner():
     assert maps.matched(np.array([5, 5, 5, 0, 0, 0, 2, 7, -1]), truth).tolist() == [
         *(0, 0, 0, 1, 1, 1, 2, 3, -1)
     ]
+    split_and_merged = maps.matched(np.array([0, 0, 1, 2, 2, 2]), np.array([0, 0, 0, 1, 1, 2]))
+    assert split_and_merged.tolist() == [0, 0, 3, 1, 1, 1]
     assert maps.matched(np.full(9, -1), truth).tolist() == [-1] * 9
 
 

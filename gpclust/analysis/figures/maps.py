@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from scipy.optimize import linear_sum_assignment
 
 from gpclust.analysis.figures.panels import MOST_PANELS, note_figure
@@ -58,6 +59,8 @@ def matched(labels: np.ndarray, truth: np.ndarray) -> np.ndarray:
     both = (labels >= 0) & (truth >= 0)
     shared = pd.crosstab(labels[both], truth[both])
     rows, columns = linear_sum_assignment(shared.to_numpy(), maximize=True)
+    overlap = shared.to_numpy()[rows, columns] > 0
+    rows, columns = rows[overlap], columns[overlap]
     numbers = {-1: -1} | dict(zip(shared.index[rows], shared.columns[columns], strict=True))
     others = np.setdiff1d(labels, list(numbers))
     numbers |= {label: truth.max() + 1 + i for i, label in enumerate(others)}
@@ -94,6 +97,7 @@ def _scatter(axes: Axes, points: pd.DataFrame, labels: np.ndarray) -> None:
     clustered = points[shown >= 0].groupby(shown[shown >= 0])[["x", "y"]]
     for label, own in clustered if clustered.ngroups <= _MOST_NUMBERED else ():
         middle = own.iloc[(own - own.median()).abs().sum(axis=1).argmin()]
-        axes.annotate(str(label), tuple(middle), (5, 4), textcoords="offset points", size=6.5)
+        tag = axes.annotate(str(label), tuple(middle), (5, 4), textcoords="offset points", size=6.5)
+        tag.set_path_effects([withStroke(linewidth=1.8, foreground="white")])
     axes.set(xticks=[], yticks=[], xlim=(-0.04, 1.07), ylim=(-0.04, 1.07), aspect="equal")
     axes.spines[:].set(visible=True, color="0.8")
