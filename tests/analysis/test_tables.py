@@ -50,9 +50,9 @@ def test_marks_point_the_right_way_for_each_measure(tmp_path):
     assert ari["p"]["gpgc-aic"] == pytest.approx(stats.mannwhitneyu(HIGH, LOW).pvalue)
     assert ari["p"]["ng-2nn"] == pytest.approx(2 / 2**10)
     assert "(+) 0.890" in to_markdown(comparison.sections(own, table))
-    assert comparison.findings(own, table)[0] == (
-        "In ARI, gpgc-aic is significantly better than gpgc-st on 1 of 1 dataset, and worse on 0."
-    )
+    (finding,) = comparison.findings(own, table)
+    assert "from gpgc-st, of 1 dataset: gpgc-aic is better on 1 and worse on 0; " in finding
+    assert finding.endswith("ng-2nn is better on 0 and worse on 1.")
 
 
 @pytest.mark.parametrize("test", [mann_whitney, student_t])

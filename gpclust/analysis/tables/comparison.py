@@ -12,7 +12,7 @@ from gpclust.runtime.wording import counted
 
 _MEASURES = ("fitness", "n_clusters", "connectedness", "sparsity", "separation", "ari")
 _JUDGED = ("fitness", "ari")
-_MOST_FINDINGS = 10
+_MOST_NAMED = 10
 _NAMES = ("Dataset", "Method")
 
 
@@ -42,17 +42,19 @@ def sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
 
 
 def findings(experiment: Experiment, table: pd.DataFrame) -> list[str]:
-    sentences = []
-    for method, rows in _tested(table, [experiment.measure]).groupby("method", sort=False):
-        better, worse, tested = tally(rows)
-        sentences.append(
-            f"In {SHOWN[experiment.measure].word}, {method} is significantly better than "
-            f"{experiment.reference} on {better} of {counted(tested, 'dataset')}, "
-            f"and worse on {worse}."
-        )
-    if len(sentences) > _MOST_FINDINGS:
-        sentences[_MOST_FINDINGS:] = [f"The table has {len(sentences) - _MOST_FINDINGS} more."]
-    return sentences
+    tested = _tested(table, [experiment.measure])
+    if tested.empty:
+        return []
+    counts = [
+        "{} is better on {} and worse on {}".format(method, *tally(rows)[:2])
+        for method, rows in tested.groupby("method", sort=False)
+    ]
+    if len(counts) > _MOST_NAMED:
+        counts[_MOST_NAMED:] = [f"the table has {len(counts) - _MOST_NAMED} more"]
+    return [
+        f"Significant differences in {SHOWN[experiment.measure].word} from {experiment.reference}, "
+        f"of {counted(tested['dataset'].nunique(), 'dataset')}: {'; '.join(counts)}."
+    ]
 
 
 def _tested(table: pd.DataFrame, measures: list[str]) -> pd.DataFrame:

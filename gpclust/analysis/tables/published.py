@@ -60,8 +60,8 @@ def findings(results: Results, table: pd.DataFrame) -> list[str]:
         return []
     gaps = (rows["ari_as_printed"] - rows["published_ari_as_printed"]).abs()
     return [
-        f"Of {counted(len(rows), 'published ARI figure')}, ours come within 0.05 of "
-        f"{(gaps <= 0.05).sum()}, under the paper's own arithmetic. The median gap is "
+        f"Under the GPGC paper's own arithmetic, {(gaps <= 0.05).sum()} of its "
+        f"{counted(len(rows), 'ARI figure')} for these runs are met within 0.05. The median gap is "
         f"{gaps.median():.3f}."
     ]
 

@@ -73,7 +73,7 @@ def findings(experiment: Experiment, table: pd.DataFrame) -> list[str]:
     ]
     shown = firsts.head(_MOST_NAMED)
     if len(scores) > _MOST_NAMED:
-        scores[_MOST_NAMED:] = [f"no more for the other {len(scores) - _MOST_NAMED}"]
+        scores[_MOST_NAMED:] = [f"at most that for {len(scores) - _MOST_NAMED} more"]
     return [" ".join([f"Mean {measure.word}: {listed(scores)}.", *mark_notes(shown)])]
 
 
