@@ -40,13 +40,15 @@ bench: install ## Every speed and memory figure in docs/; about an hour, on a qu
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
 record: install ## Copy the large studies' tables from results/ into docs/, and draw the README's picture
-	for study in replication paper; do \
-		mkdir -p docs/replication/$$study; \
-		for table in results/$$study/tables/*.md results/$$study/tables/*/*.md; do \
-			cp $$table docs/replication/$$study/$$(echo $${table#*/tables/} | tr / -) || exit; \
-		done; \
+	mkdir -p docs/replication/paper docs/replication/replication
+	cd results/paper/tables && for table in *.md */*.md; do \
+		cp $$table "$(CURDIR)"/docs/replication/paper/$$(echo $$table | tr / -) || exit; \
 	done
-	cp results/replication/figures/beyond/critical_difference.png docs/images/
+	cd results/replication/experiments && for table in */tables/published.md */tables/*/*.md; do \
+		cp $$table "$(CURDIR)"/docs/replication/replication/$${table%%/*}-$${table##*/} || exit; \
+	done
+	rm -f docs/replication/replication/examples-* docs/replication/replication/beyond-published.md
+	cp results/replication/experiments/beyond/figures/beyond/critical_difference.png docs/images/
 	cp results/paper/figures/trees/sweep.png docs/images/
 	$(BIN)/snakemake --cores $(CORES) --config study=picture seeds=3 'datasets=[50d20c]' \
 		'methods=[gpgc-adaptive,kmeans++]' 'tables=[summary]' 'figures=[maps]'
