@@ -48,6 +48,7 @@ record: install ## Copy the large studies' tables from results/ into docs/, and 
 		cp $$table "$(CURDIR)"/docs/replication/replication/$${table%%/*}-$${table##*/} || exit; \
 	done
 	rm -f docs/replication/replication/examples-* docs/replication/replication/beyond-published.md
+	rm -f docs/replication/replication/subspace-published.md docs/replication/replication/trees-published.md
 	cp results/replication/experiments/beyond/figures/beyond/critical_difference.png docs/images/
 	cp results/paper/figures/trees/sweep.png docs/images/
 	$(BIN)/snakemake --cores $(CORES) --config study=picture seeds=3 'datasets=[50d20c]' \
