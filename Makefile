@@ -50,7 +50,6 @@ record: install ## Copy the large studies' tables from results/ into docs/, and 
 	rm -f docs/replication/replication/examples-* docs/replication/replication/beyond-published.md
 	rm -f docs/replication/replication/subspace-published.md docs/replication/replication/trees-published.md
 	cp results/replication/experiments/beyond/figures/beyond/critical_difference.png docs/images/
-	cp results/paper/figures/trees/sweep.png docs/images/
 	$(BIN)/snakemake --cores $(CORES) --config study=picture seeds=3 'datasets=[50d20c]' \
 		'methods=[gpgc-adaptive,kmeans++]' 'tables=[summary]' 'figures=[maps]'
 	cp results/picture/figures/main/maps-50d20c.png docs/images/maps.png
