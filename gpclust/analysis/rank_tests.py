@@ -10,6 +10,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 ALPHA = 0.05
+AMPLE_SEEDS = 10
 # Holm's correction grows with the number of pairs, so more methods meet only the reference.
 MOST_FOR_ALL_PAIRS = 5
 

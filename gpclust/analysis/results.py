@@ -64,6 +64,12 @@ class Experiment:
         """A row for each dataset that has the measure, and a column for each method."""
         return self.runs.pivot_table(measure, "dataset", "method", sort=False).dropna()
 
+    def method_rows(self) -> pd.DataFrame:
+        """The first columns of a table that ranks the methods, with a row for each."""
+        table = self.runs.drop_duplicates("method")[["method", *FLAGS]].reset_index(drop=True)
+        table.insert(0, "experiment", self.name)
+        return table.assign(measure=self.measure)
+
     def on(self, dataset: str) -> Self:
         return replace(
             self,

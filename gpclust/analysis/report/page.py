@@ -3,17 +3,15 @@
 import base64
 from typing import NamedTuple
 
-import jinja2
-
 from gpclust.analysis.catalog import FIGURE_MODULES, TABLE_MODULES
 from gpclust.analysis.display import Bold, Section
 from gpclust.analysis.outputs import STUDY_TABLES, figure_files, figure_names, table_files
+from gpclust.analysis.rank_tests import AMPLE_SEEDS
 from gpclust.analysis.report.provenance import provenance
 from gpclust.analysis.results import Experiment, Results, read_frame
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.templates import html_environment
 from gpclust.runtime.wording import counted
-
-_AMPLE_SEEDS = 10
 
 
 class Picture(NamedTuple):
@@ -34,13 +32,7 @@ def render_report(results: Results) -> str:
     chapters = [_experiment_chapter(experiment) for experiment in results.experiments.values()]
     findings, tables = _tables(results, None, STUDY_TABLES)
     chapters.append(Chapter("The whole study", "", findings, [], tables))
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gpclust.analysis.report", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = html_environment("gpclust.analysis.report")
     environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
     runs = results.runs
     return environment.get_template("page.html.jinja").render(
@@ -86,4 +78,4 @@ def _scope(experiment: Experiment) -> str:
     scope += f", with {counted(n_seeds, 'seed')}"
     if n_seeds == 1:
         return f"{scope}, so a difference on one dataset may be chance."
-    return f"{scope}." if n_seeds >= _AMPLE_SEEDS else f"{scope}, so tests have little power."
+    return f"{scope}." if n_seeds >= AMPLE_SEEDS else f"{scope}, so tests have little power."

@@ -9,7 +9,7 @@ from scipy import stats
 from gpclust.analysis.display import Section, mark_notes, marked_methods, number, p_value
 from gpclust.analysis.measures import SHOWN
 from gpclust.analysis.rank_tests import ALPHA, without_rounding_noise
-from gpclust.analysis.results import FLAGS, Experiment
+from gpclust.analysis.results import Experiment
 from gpclust.runtime.wording import counted, listed
 
 
@@ -42,11 +42,9 @@ def ranking(experiment: Experiment) -> Ranking:
 def compute(experiment: Experiment) -> pd.DataFrame:
     """A row for each method, the best first."""
     ranks = ranking(experiment)
-    table = experiment.runs.drop_duplicates("method")[["method", *FLAGS]]
-    table.insert(0, "experiment", experiment.name)
+    table = experiment.method_rows()
     methods = table["method"]
     return table.assign(
-        measure=experiment.measure,
         n_datasets=ranks.n_datasets,
         mean_rank=methods.map(ranks.mean_ranks),
         mean=methods.map(experiment.means(experiment.measure).mean()),

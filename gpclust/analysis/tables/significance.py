@@ -12,12 +12,11 @@ from gpclust.analysis.display import (
     typed_frame,
 )
 from gpclust.analysis.measures import SHOWN
-from gpclust.analysis.rank_tests import ALPHA, MOST_FOR_ALL_PAIRS, compare_methods
+from gpclust.analysis.rank_tests import ALPHA, AMPLE_SEEDS, MOST_FOR_ALL_PAIRS, compare_methods
 from gpclust.analysis.results import Experiment
 from gpclust.runtime.wording import counted, listed
 
 _TESTED = {measure: SHOWN[measure].heading for measure in ("ari", "fitness")}
-_AMPLE_SEEDS = 10
 _TESTS = {"dunn": "Dunn", "sign": "Sign", "none": "None"}
 _TEST_NOTES = {
     "sign": "Sign: the runs of one method against the one score of a deterministic method.",
@@ -91,7 +90,7 @@ def _findings_section(experiment: Experiment, table: pd.DataFrame) -> Section:
     }
     tested = table[table["test"] != "none"]
     notes = [f"Significant at {ALPHA:.0%}: {len(found)} of {len(tested)} tested pairs."]
-    if len(tested) and (most := tested[["n_runs_a", "n_runs_b"]].max(axis=None)) < _AMPLE_SEEDS:
+    if len(tested) and (most := tested[["n_runs_a", "n_runs_b"]].max(axis=None)) < AMPLE_SEEDS:
         notes.append(
             f"With {most} seeds the p-values of Kruskal-Wallis and Dunn are rough, and every test "
             "has little power: other pairs may differ too."

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gpclust.analysis.display import Bold, Section, mark_notes, marked_methods, number
 from gpclust.analysis.measures import SHOWN
-from gpclust.analysis.results import FLAGS, Experiment
+from gpclust.analysis.results import Experiment
 
 _SHORTEST_SECONDS = 1e-4  # A geometric mean cannot take 0.
 
@@ -14,11 +14,9 @@ def compute(experiment: Experiment) -> pd.DataFrame:
     """A row for each method, the fastest first."""
     scores = experiment.means(experiment.measure)
     seconds = experiment.means("seconds").loc[scores.index].clip(lower=_SHORTEST_SECONDS)
-    table = experiment.runs.drop_duplicates("method")[["method", *FLAGS]]
-    table.insert(0, "experiment", experiment.name)
+    table = experiment.method_rows()
     methods = table["method"]
     table = table.assign(
-        measure=experiment.measure,
         mean=methods.map(scores.mean()),
         seconds=methods.map(np.exp(np.log(seconds).mean())),
         seconds_most=methods.map(seconds.max()),

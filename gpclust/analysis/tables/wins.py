@@ -5,7 +5,7 @@ import pandas as pd
 from gpclust.analysis.display import Section, mark_notes, marked_methods
 from gpclust.analysis.measures import SHOWN
 from gpclust.analysis.rank_tests import without_rounding_noise
-from gpclust.analysis.results import FLAGS, Experiment
+from gpclust.analysis.results import Experiment
 from gpclust.runtime.wording import counted, listed
 
 
@@ -14,10 +14,8 @@ def compute(experiment: Experiment) -> pd.DataFrame:
     means = experiment.means(experiment.measure).apply(without_rounding_noise)
     first = means.eq(means.max(axis=1), axis=0)
     alone = first.sum(axis=1) == 1
-    table = experiment.runs.drop_duplicates("method")[["method", *FLAGS]].reset_index(drop=True)
-    table.insert(0, "experiment", experiment.name)
+    table = experiment.method_rows()
     return table.assign(
-        measure=experiment.measure,
         n_datasets=len(means),
         wins=table["method"].map(first[alone].sum()),
         ties=table["method"].map(first[~alone].sum()),

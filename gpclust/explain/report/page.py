@@ -23,6 +23,7 @@ from gpclust.explain.infix import number_text
 from gpclust.explain.report.profiles import Trait, cluster_traits
 from gpclust.methods.base import GPClusterer
 from gpclust.runtime.files import atomic_path
+from gpclust.runtime.templates import html_environment
 from gpclust.runtime.wording import counted
 
 _MOST_PROFILES, _MOST_SIZES, _MOST_EXAMPLES = 60, 300, 4
@@ -153,13 +154,7 @@ def _model_content(account: Account) -> dict[str, Any]:
 
 
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gpclust.explain.report", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = html_environment("gpclust.explain.report")
     environment.filters |= {
         "colour": _colour,
         "counted": counted,

@@ -1,0 +1,14 @@
+"""Loading the templates of HTML pages."""
+
+import jinja2
+
+
+def html_environment(package: str) -> jinja2.Environment:
+    """For the templates in `package`. Every value is escaped, and a missing one is an error."""
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(package, ""),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
