@@ -10,8 +10,8 @@ import pandas as pd
 
 from benchmarks.adaptive_real import ari, tables
 from gpclust import AdaptiveGPGC
-from gpclust.methods.adaptive.panel.families import Panel
-from gpclust.preparation.scaling import fit_scaling, scale_features
+from gpclust.auto.panel.families import Panel
+from gpclust.tables.scaling import fit_scaling, scale_features
 
 _POPULATION, _GENERATIONS, _MOST_ROWS, _MOST_COLUMNS = 8, 6, 320, 30
 # A column's gene picks one of two transforms, and one of these weights.

@@ -21,7 +21,7 @@ from gpclust.datasets import read_table
 from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.datasets.generation import generate
 from gpclust.metrics.quality import cluster_quality
-from gpclust.preparation.scaling import scale_features
+from gpclust.tables.scaling import scale_features
 from tests.reference import HANDL_FILES
 
 CONNECTEDNESS_TOLERANCE = 0.20  # relative

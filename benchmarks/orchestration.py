@@ -23,9 +23,9 @@ from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.datasets.generation import generate
 from gpclust.geometry.tables import build_tables
 from gpclust.methods.registry import METHODS
-from gpclust.preparation.scaling import scale_features
 from gpclust.study.running.scoring import score
 from gpclust.study.running.sizes import simplified_size
+from gpclust.tables.scaling import scale_features
 
 SNAKEFILE = Path(__file__).resolve().parents[1] / "Snakefile"
 GPGC_METHODS = ["gpgc-st", "gpgc-ric", "gpgc-sic", "gpgc-aic"]

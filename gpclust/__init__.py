@@ -6,24 +6,24 @@ from gpclust.runtime.errors import InputError
 from gpclust.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:  # for editors
-    from gpclust.methods.adaptive.estimator import AdaptiveGPGC as AdaptiveGPGC
+    from gpclust.auto.estimator import AdaptiveGPGC as AdaptiveGPGC
+    from gpclust.formats.loading import load as load
     from gpclust.methods.formula.estimator import FormulaClusterer as FormulaClusterer
     from gpclust.methods.gpgc.estimator import GPGC as GPGC
     from gpclust.methods.gpkmeans.estimator import GPKMeans as GPKMeans
     from gpclust.methods.rules.estimator import ClusterRules as ClusterRules
-    from gpclust.models.loading import load as load
     from gpclust.study.loading import load_run as load_run
 
 __version__ = "0.1.0"
 
 # Model files name a built-in estimator by its key here.
 _HOMES = {
-    "AdaptiveGPGC": "methods.adaptive.estimator",
+    "AdaptiveGPGC": "auto.estimator",
     "ClusterRules": "methods.rules.estimator",
     "FormulaClusterer": "methods.formula.estimator",
     "GPGC": "methods.gpgc.estimator",
     "GPKMeans": "methods.gpkmeans.estimator",
-    "load": "models.loading",
+    "load": "formats.loading",
     "load_run": "study.loading",
 }
 __all__ = ["InputError", *_HOMES]

@@ -30,7 +30,7 @@ def test_packages_import_only_from_those_below_them_in_the_architecture_page():
             "execution/dask_internals.py",
         ),
         (r"dask_jobqueue", "execution/queue/jobs.py"),
-        (r"(from|import) openpyxl|\._get_source", "reading/excel.py"),
+        (r"(from|import) openpyxl|\._get_source", "tables/files/excel.py"),
     ],
 )
 def test_one_module_uses_each_librarys_private_api(private, home):

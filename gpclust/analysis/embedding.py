@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
 
-from gpclust.preparation.scaling import is_varying, scale_features
+from gpclust.tables.scaling import is_varying, scale_features
 
 MOST_POINTS = 1500
 _LEAST_FOR_TSNE = 30

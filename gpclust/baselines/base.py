@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 
-from gpclust.preparation.fitted import prepare
-from gpclust.preparation.scaling import SCALES
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import Constrained, StrOptions, check_parameters
+from gpclust.tables.preparation import prepare
+from gpclust.tables.scaling import SCALES
 
 Seed = int | np.random.RandomState | None
 

@@ -44,8 +44,8 @@ def _explain(args: argparse.Namespace) -> None:
 
 
 def _explanation(path: Path, form: str) -> str:
+    from gpclust.formats.loading import read_model
     from gpclust.methods.rules.estimator import ClusterRules
-    from gpclust.models.loading import read_model
 
     model, attachments = read_model(path)
     if not isinstance(model, ClusterRules):
@@ -59,8 +59,8 @@ def _describe(model: Any, attachments: dict[str, Any], path: Path) -> "Descripti
     from gpclust.explain.description import Description
     from gpclust.explain.explanation import column_names, find
     from gpclust.explain.findings import Findings
-    from gpclust.models.loading import checking
-    from gpclust.models.protocol import EvolvedModel
+    from gpclust.formats.loading import checking
+    from gpclust.formats.protocol import EvolvedModel
 
     if not isinstance(model, EvolvedModel):
         raise InputError(

@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gpclust.reading.table import COLUMNS_CHOSEN, Table
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.files import atomic_path
 from gpclust.runtime.parquet import has_known_format, with_format
+from gpclust.tables.files.table import COLUMNS_CHOSEN, Table
 
 _KEY = b"gpclust_fit"
 _ID, _COLUMN = "id:", "column:"

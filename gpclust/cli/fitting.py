@@ -16,18 +16,18 @@ from gpclust.cli.fit_table import FitTable
 from gpclust.cli.outputs import FIT_FILES, MODEL, REPORT, RULES, TABLE, numbered_as_in_file, tell
 from gpclust.cli.reading import file_format_of, read_from_flags
 from gpclust.compilation.kernel_cache import cache_root
+from gpclust.formats.method import Method
+from gpclust.formats.nearest import nearest_model
 from gpclust.geometry.limits import LARGEST_VALUE
-from gpclust.models.method import Method
-from gpclust.models.nearest import nearest_model
-from gpclust.preparation.fitted import Preparation
-from gpclust.preparation.gaps import Gaps
-from gpclust.preparation.scaling import is_varying
-from gpclust.reading.columns import name_some
-from gpclust.reading.grid import quoted
-from gpclust.reading.table import Table
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import FileSet
 from gpclust.runtime.sklearn_internals import check_parameters
+from gpclust.tables.files.columns import name_some
+from gpclust.tables.files.grid import quoted
+from gpclust.tables.files.table import Table
+from gpclust.tables.gaps import Gaps
+from gpclust.tables.preparation import Preparation
+from gpclust.tables.scaling import is_varying
 
 _INTERRUPTED = 130
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from gpclust.cli.fit_table import FitTable
-    from gpclust.reading.table import Table
+    from gpclust.tables.files.table import Table
 
 LABELS, CONFIDENCE, MODEL = "labels.csv", "confidence.csv", "model.json"
 TABLE, RULES, REPORT = "table.parquet", "rules.json", "report.html"
@@ -111,7 +111,7 @@ def _beside_ids(table: "Table | FitTable", columns: dict[str, "ArrayLike"]) -> s
 @contextmanager
 def numbered_as_in_file(table: "Table") -> Iterator[None]:
     """Estimators count the rows and columns of their array from 0, which is not the file's way."""
-    from gpclust.reading.grid import quoted
+    from gpclust.tables.files.grid import quoted
 
     def translate(place: re.Match[str]) -> str:
         word, index = place[1], int(place[2])

@@ -17,7 +17,7 @@ from gpclust.cli.reading import add_reading_flags, options_of
 from gpclust.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from gpclust.reading.table import Table
+    from gpclust.tables.files.table import Table
 
 # From the middle of a column's training range, in widths of that range.
 _FAR = 2.5
@@ -64,8 +64,8 @@ def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
     """The CSV text, and what to tell the user."""
     import warnings
 
-    from gpclust.models.loading import load
-    from gpclust.reading.new_rows import read_for, rows_for
+    from gpclust.formats.loading import load
+    from gpclust.tables.files.new_rows import read_for, rows_for
 
     model = load(path)
     can_assess = hasattr(model, "confidence_")
@@ -100,7 +100,7 @@ def _check_range(model: Any, table: "Table", source: str) -> list[str]:
     import numpy as np
 
     from gpclust.geometry.limits import LARGEST_VALUE
-    from gpclust.reading.columns import name_some
+    from gpclust.tables.files.columns import name_some
 
     preparation = model.preparation_
     is_measured = np.array([kind.is_measured for kind in preparation.kinds])

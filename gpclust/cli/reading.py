@@ -4,7 +4,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING, Any
 
-from gpclust.reading.options import (
+from gpclust.tables.files.options import (
     FILE_FORMAT,
     LIST_OPTIONS,
     MISSING_POLICIES,
@@ -13,7 +13,7 @@ from gpclust.reading.options import (
 )
 
 if TYPE_CHECKING:
-    from gpclust.reading.table import Table
+    from gpclust.tables.files.table import Table
 
 _COLUMN_FLAGS = {
     "label_column": ("COLUMN", "true classes: scored against, never clustered on"),
@@ -67,7 +67,7 @@ def read_from_flags(
     path: str | os.PathLike[str], args: argparse.Namespace, **overrides: Any
 ) -> "Table":
     """Read a file as the flags say. Its messages name flags, not config keys."""
-    from gpclust.reading.reader import read_table
+    from gpclust.tables.files.reader import read_table
 
     return read_table(path, **(options_of(args) | overrides))
 

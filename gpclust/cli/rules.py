@@ -94,7 +94,7 @@ def _formula(rules: "ClusterRules", args: argparse.Namespace, say: Callable[[str
     from gpclust.methods.rules.exports.branches import columns_in
     from gpclust.methods.rules.exports.reading import gap_codes
     from gpclust.methods.rules.exports.spreadsheet import column_letters, to_spreadsheet
-    from gpclust.reading.grid import quoted
+    from gpclust.tables.files.grid import quoted
 
     tree = rules.tree_
     places, row, is_known = sheet_places(rules, args)

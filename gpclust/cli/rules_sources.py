@@ -12,18 +12,18 @@ import pandas as pd
 from gpclust.cli.fit_table import FitTable, unscaled_rows
 from gpclust.cli.outputs import LABELS, MODEL, RULES, TABLE, numbered_as_in_file
 from gpclust.cli.reading import file_format_of, options_of, read_from_flags
+from gpclust.formats.loading import load
 from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.methods.rules.exports.branches import columns_in
-from gpclust.models.loading import load
-from gpclust.reading.cells import TEXT
-from gpclust.reading.columns import assign_roles, name_some
-from gpclust.reading.contents import Contents
-from gpclust.reading.formats import read_file
-from gpclust.reading.layout import find_table
-from gpclust.reading.options import ReadOptions, flag_for
-from gpclust.reading.reader import sheet_layout
-from gpclust.reading.table import Table
 from gpclust.runtime.errors import InputError
+from gpclust.tables.files.cells import TEXT
+from gpclust.tables.files.columns import assign_roles, name_some
+from gpclust.tables.files.contents import Contents
+from gpclust.tables.files.formats import read_file
+from gpclust.tables.files.layout import find_table
+from gpclust.tables.files.options import ReadOptions, flag_for
+from gpclust.tables.files.reader import sheet_layout
+from gpclust.tables.files.table import Table
 
 Say = Callable[[str], None]
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")

@@ -64,7 +64,7 @@ def _select(args: argparse.Namespace) -> None:
 
 def _model_and_row(folder: Path, n_clusters: int) -> tuple[Any, int]:
     from gpclust.explain.report.alternatives import front_rows
-    from gpclust.models.loading import load
+    from gpclust.formats.loading import load
 
     model, again = load(folder / MODEL), f"fit again with --n-clusters {n_clusters}"
     if not hasattr(model, "select"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from gpclust.models.protocol import (
+from gpclust.formats.protocol import (
     ChooseByAgreement,
     FollowPartition,
     JoinNearestCentre,

@@ -14,8 +14,8 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
-from gpclust.models.fields import require
-from gpclust.preparation.scaling import is_varying
+from gpclust.formats.fields import require
+from gpclust.tables.scaling import is_varying
 
 # The limits count work, not time, so that a model has one ranking.
 _TRIALS, _COLUMNS_IN_ALL_TRIALS = (12, 64), 24_000

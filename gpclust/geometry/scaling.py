@@ -2,4 +2,4 @@
 
 from gpclust.runtime.lazy import lazy_names
 
-__getattr__ = lazy_names(__name__, {"Scaling": "preparation.scaling"})
+__getattr__ = lazy_names(__name__, {"Scaling": "tables.scaling"})

@@ -8,14 +8,14 @@ import pandas as pd
 import pyarrow as pa
 from sklearn.utils import Tags
 
-from gpclust.preparation.fitted import Preparation
-from gpclust.preparation.kinds import NumbersAsText, SetAside
-from gpclust.reading.columns import why_set_aside
-from gpclust.reading.new_rows import read_for, rows_for
-from gpclust.reading.options import ReadOptions
-from gpclust.reading.reader import read_table
-from gpclust.reading.table import COLUMNS_CHOSEN
-from gpclust.reading.typed import from_arrow
+from gpclust.tables.files.columns import why_set_aside
+from gpclust.tables.files.new_rows import read_for, rows_for
+from gpclust.tables.files.options import ReadOptions
+from gpclust.tables.files.reader import read_table
+from gpclust.tables.files.table import COLUMNS_CHOSEN
+from gpclust.tables.files.typed import from_arrow
+from gpclust.tables.kinds import NumbersAsText, SetAside
+from gpclust.tables.preparation import Preparation
 
 
 class AnyTable:

@@ -14,6 +14,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from gpclust.execution.problem import Problem
+from gpclust.formats import fields
+from gpclust.formats.protocol import Replay, Structure
+from gpclust.formats.saving import Saveable
 from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.breeding import expected_nodes
 from gpclust.gp.formula import DEPTH_LIMIT, Formula, parse_formula
@@ -23,11 +26,6 @@ from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
 from gpclust.methods.evolution import Evolution, breeding_of
 from gpclust.methods.plugins import check_plugins
-from gpclust.models import fields
-from gpclust.models.protocol import Replay, Structure
-from gpclust.models.saving import Saveable
-from gpclust.preparation.fitted import Prepared, prepare
-from gpclust.preparation.scaling import SCALES
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
@@ -40,6 +38,8 @@ from gpclust.runtime.sklearn_internals import (
     check_parameters,
     parameter,
 )
+from gpclust.tables.preparation import Prepared, prepare
+from gpclust.tables.scaling import SCALES
 
 # A node, its copies while breeding, its slots in the hash table, its step and its register.
 _BYTES_PER_NODE = 160

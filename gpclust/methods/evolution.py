@@ -13,6 +13,7 @@ from sklearn.utils import check_random_state
 
 from gpclust.execution.problem import Problem
 from gpclust.execution.scoring import open_scorer
+from gpclust.formats.plugins import SEARCH_CODE
 from gpclust.gp.breeding import Breeding
 from gpclust.gp.checkpoint import Checkpoint
 from gpclust.gp.formula import Formula
@@ -20,7 +21,6 @@ from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, Search
 from gpclust.methods.progress import Progress, progress_bar
-from gpclust.models.plugins import SEARCH_CODE
 from gpclust.runtime.callables import callable_digest
 
 # Parameters that may change between a checkpoint and its resumption. The seed is checked apart.

@@ -3,5 +3,5 @@
 from gpclust.runtime.lazy import lazy_names
 
 __getattr__ = lazy_names(
-    __name__, {"NearestCentre": "models.nearest", "NearestRow": "models.nearest"}
+    __name__, {"NearestCentre": "formats.nearest", "NearestRow": "formats.nearest"}
 )

@@ -5,10 +5,14 @@ from importlib.util import find_spec
 from pkgutil import iter_modules
 
 import gpclust.methods
-from gpclust.models.method import Method
+from gpclust.formats.method import Method
 
 _FOUND = iter_modules(gpclust.methods.__path__, "gpclust.methods.")
-_PACKAGES = [*(module.name for module in _FOUND if module.ispkg), "gpclust.baselines"]
+_PACKAGES = [
+    *(module.name for module in _FOUND if module.ispkg),
+    "gpclust.auto",
+    "gpclust.baselines",
+]
 DECLARATIONS = [name for package in _PACKAGES if find_spec(name := f"{package}.declaration")]
 
 METHODS: dict[str, Method] = {

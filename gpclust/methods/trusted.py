@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from gpclust.models import fields
-from gpclust.preparation.fitted import Preparation, new_numbers
+from gpclust.formats import fields
 from gpclust.runtime.errors import InputError
+from gpclust.tables.preparation import Preparation, new_numbers
 from gpclust.trust.confidence import Members
 from gpclust.trust.extremes import cell_limits, has_wild_cell
 from gpclust.trust.stability import stability

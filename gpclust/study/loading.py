@@ -13,9 +13,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from gpclust.formats.method import Method, Traits
 from gpclust.methods.registry import METHODS
-from gpclust.models.method import Method, Traits
-from gpclust.preparation.encoder import TableEncoder
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.imports import imported
 from gpclust.study.config.schema import unknown
@@ -28,6 +27,7 @@ from gpclust.study.running.inputs import Inputs
 from gpclust.study.storage.layout import RESULT_TABLES
 from gpclust.study.storage.records import Record
 from gpclust.study.storage.results import has_results, keys_of, read_result
+from gpclust.tables.encoder import TableEncoder
 
 
 class RunPipeline(Pipeline):

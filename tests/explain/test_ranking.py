@@ -11,8 +11,8 @@ from gpclust import GPGC, AdaptiveGPGC, GPKMeans, load
 from gpclust.cli import main
 from gpclust.explain import explain, ranking, write_report
 from gpclust.explain.findings import Findings
-from gpclust.models.loading import read_model
-from gpclust.models.saving import write_model
+from gpclust.formats.loading import read_model
+from gpclust.formats.saving import write_model
 
 QUICK = {"population_size": 16, "generations": 2, "random_state": 0}
 MODELS = [AdaptiveGPGC(**QUICK), GPGC(**QUICK), GPKMeans(2, n_trees=2, **QUICK)]

@@ -7,8 +7,8 @@ from scipy.spatial.distance import cdist
 from gpclust.geometry.components import link_components
 from gpclust.geometry.neighbors import nearest_neighbors, nearest_rows
 from gpclust.geometry.tables import build_tables, default_candidates, ensure_tables
-from gpclust.preparation.scaling import scale_features
 from gpclust.runtime.errors import InputError
+from gpclust.tables.scaling import scale_features
 from tests.samples import KINDS, awkward_data
 
 cases = pytest.mark.parametrize(("kind", "seed"), [(k, s) for k in KINDS for s in range(6)])

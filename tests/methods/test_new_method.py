@@ -13,7 +13,7 @@ import gpclust
 from tests.release1.cases import STORED
 
 DECLARATION = """
-from gpclust.models.method import Cost, Method, Traits
+from gpclust.formats.method import Cost, Method, Traits
 
 TRAITS = Traits(Cost(0.1), evolves=True)
 METHODS = {"split": Method("gpclust.methods.split.estimator.Split", traits=TRAITS)}
@@ -25,10 +25,10 @@ from gpclust.gp.formula import evaluate, format_formula
 from gpclust.gp.primitives import Grammar
 from gpclust.methods.base import GPClusterer
 from gpclust.methods.split.declaration import TRAITS
-from gpclust.models import fields
-from gpclust.models.protocol import Replay, Structure
-from gpclust.models.terminals import columns_read, row_terminals
-from gpclust.preparation.fitted import new_rows
+from gpclust.formats import fields
+from gpclust.formats.protocol import Replay, Structure
+from gpclust.formats.terminals import columns_read, row_terminals
+from gpclust.tables.preparation import new_rows
 
 
 def sides(formula, rows):

@@ -12,7 +12,7 @@ from gpclust.baselines.mock.genome import TREE_LINK, Links, breed, cut_tree, mak
 from gpclust.baselines.mock.objectives import CONNECTIVITY, DEVIATION, Objectives
 from gpclust.compilation.randomness import new_stream
 from gpclust.geometry.tables import NeighborTables, ensure_tables
-from gpclust.preparation.scaling import scale_features
+from gpclust.tables.scaling import scale_features
 
 ARCHIVE_SIZE = 1000
 _CHILDREN = 10

@@ -4,7 +4,7 @@ import numpy as np
 
 from gpclust.baselines.base import extent
 from gpclust.baselines.mock.objectives import CONNECTIVITY, DEVIATION, N_CLUSTERS
-from gpclust.preparation.scaling import Scaling
+from gpclust.tables.scaling import Scaling
 
 # On wide data, most axes of the box are too short to matter but would take most of the time.
 _NEGLIGIBLE_VARIANCE = 1e-4

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from gpclust.explain.inputs import names_in, values_in
-from gpclust.preparation.fitted import Preparation
-from gpclust.preparation.kinds import Category, SetAside
-from gpclust.reading.grid import quoted
-from gpclust.reading.table import COLUMNS_CHOSEN
+from gpclust.tables.files.grid import quoted
+from gpclust.tables.files.table import COLUMNS_CHOSEN
+from gpclust.tables.kinds import Category, SetAside
+from gpclust.tables.preparation import Preparation
 
 
 def table_names(model: Any, given: Sequence[str] | None, table: Any) -> list[str]:

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 
 from gpclust.analysis.embedding import Map, make_map
 from gpclust.explain.description import Description
-from gpclust.preparation.scaling import is_varying, scale_features
 from gpclust.runtime.wording import counted
+from gpclust.tables.scaling import is_varying, scale_features
 
 
 class Axis(NamedTuple):

@@ -25,12 +25,12 @@ from gpclust.explain.report.maps import plots
 from gpclust.explain.report.nesting import lay_out
 from gpclust.explain.report.profiles import Trait, cluster_traits
 from gpclust.explain.report.trust import Doubts, Verdict, steadiness
-from gpclust.models.protocol import EvolvedModel
-from gpclust.preparation.fitted import Preparation
-from gpclust.reading.grid import plain
+from gpclust.formats.protocol import EvolvedModel
 from gpclust.runtime.files import atomic_path
 from gpclust.runtime.templates import html_environment
 from gpclust.runtime.wording import counted
+from gpclust.tables.files.grid import plain
+from gpclust.tables.preparation import Preparation
 
 _MOST_PROFILES, _MOST_SIZES, _MOST_EXAMPLES = 60, 300, 4
 _GOLDEN_ANGLE = 137.508

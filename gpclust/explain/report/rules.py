@@ -12,8 +12,8 @@ from gpclust.explain.report.rules_figures import sides_of, tree_boxes
 from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.methods.rules.exports import text
 from gpclust.methods.rules.exports.reading import gap_codes
-from gpclust.preparation.fitted import Preparation, new_numbers
 from gpclust.runtime.errors import InputError
+from gpclust.tables.preparation import Preparation, new_numbers
 
 _MOST_PLOTS = 24
 

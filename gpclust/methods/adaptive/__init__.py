@@ -3,4 +3,4 @@
 from gpclust.runtime.lazy import lazy_names
 
 __all__ = ["AdaptiveGPGC"]
-__getattr__ = lazy_names(__name__, {"AdaptiveGPGC": "methods.adaptive.estimator"})
+__getattr__ = lazy_names(__name__, {"AdaptiveGPGC": "auto.estimator"})

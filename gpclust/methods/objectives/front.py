@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gpclust.formats import fields
 from gpclust.gp.formula import Formula
 from gpclust.gp.plugins.selection import objectives_in, pareto_ranks
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
 from gpclust.gp.simplify import count_nodes
-from gpclust.models import fields
 
 # The chosen model gives up at most this share of the front's range in its first objective.
 _SLACK = 0.05

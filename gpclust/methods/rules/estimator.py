@@ -12,6 +12,8 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from gpclust.formats import fields
+from gpclust.formats.saving import Saveable
 from gpclust.methods.any_table import AnyTable
 from gpclust.methods.rules.exports import python, spreadsheet, sql, text
 from gpclust.methods.rules.exports.reading import gap_codes
@@ -20,10 +22,6 @@ from gpclust.methods.rules.saving import Classes, Roots
 from gpclust.methods.rules.splitting import Table
 from gpclust.methods.rules.tree import Leaf, Node, RuleTree, Split, count_mentions, rules_of
 from gpclust.methods.rules.validation import validated_front
-from gpclust.models import fields
-from gpclust.models.saving import Saveable
-from gpclust.preparation.fitted import Preparation, Prepared, new_numbers, prepare
-from gpclust.preparation.kinds import UNSEEN, Category
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import (
     Constrained,
@@ -32,6 +30,8 @@ from gpclust.runtime.sklearn_internals import (
     check_parameters,
     parameter,
 )
+from gpclust.tables.kinds import UNSEEN, Category
+from gpclust.tables.preparation import Preparation, Prepared, new_numbers, prepare
 
 _MOST_LEAVES = 256
 _LEAST_AGREEMENT = 0.8

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from gpclust.formats.fields import Count, Field, Sizes, require, require_shape
 from gpclust.gp.expression import Call, walk
 from gpclust.gp.formula import format_formula, parse_formula
 from gpclust.methods.rules.labels import plain_classes
 from gpclust.methods.rules.tree import RULE_FUNCTIONS, Above, Among, Leaf, Node, Split
-from gpclust.models.fields import Count, Field, Sizes, require, require_shape
-from gpclust.preparation.kinds import Category, Kind
+from gpclust.tables.kinds import Category, Kind
 
 
 @dataclass(frozen=True)

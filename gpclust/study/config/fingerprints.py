@@ -14,7 +14,7 @@ from gpclust.runtime.digests import DIGEST_LENGTH, NUMERIC_LIBRARIES, code_diges
 _NO_EFFECT_ON_RESULTS = frozenset(
     f"gpclust.{module}"
     for module in (
-        *("reading", "execution.farm", "methods.progress", "study.config.fingerprints"),
+        *("tables.files", "execution.farm", "methods.progress", "study.config.fingerprints"),
         *("runtime.digests", "compilation.kernel_cache", "runtime.memory"),
         *("execution.time_limit", "study.config.imports", "study.config.schema"),
     )

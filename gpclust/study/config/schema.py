@@ -11,8 +11,8 @@ import yaml
 from jsonschema import Draft202012Validator, ValidationError
 
 from gpclust.analysis.outputs import FIGURES, TABLES
-from gpclust.reading.options import READ_OPTIONS_SCHEMA
 from gpclust.runtime.errors import InputError
+from gpclust.tables.files.options import READ_OPTIONS_SCHEMA
 
 _TYPE_NAMES = {
     "array": "a list, as in [a, b]",

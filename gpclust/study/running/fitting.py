@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpclust.execution.time_limit import limited
-from gpclust.models.method import Method
+from gpclust.formats.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.own_code import own_paths, require_planned_code
 from gpclust.study.running.inputs import Inputs

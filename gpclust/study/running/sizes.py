@@ -9,7 +9,7 @@ def simplified_size(model: Any, given: Any) -> int | None:
     """`given` is what the model was fitted on. No fault here may cost the run."""
     from gpclust.gp.expression import count_nodes
     from gpclust.gp.simplify import simplify
-    from gpclust.preparation.fitted import new_rows
+    from gpclust.tables.preparation import new_rows
 
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -13,7 +13,9 @@ from gpclust.study.storage.records import Record, read_record, write_record, wri
 def source_digest(dataset: Dataset, layout: Layout) -> str:
     """Changes with anything that could change the prepared data."""
     stamps = [file_stamp(layout.root / path) for _, path in dataset.files]
-    other_maker = "gpclust.reading.reader" if dataset.generated else "gpclust.datasets.generation"
+    other_maker = (
+        "gpclust.tables.files.reader" if dataset.generated else "gpclust.datasets.generation"
+    )
     planning = ("config.dataset", "config.fingerprints", "storage.facts")
     unused = frozenset({other_maker, *(f"gpclust.study.{module}" for module in planning)})
     code = code_digest("gpclust.study.storage.preparing", without=unused)

@@ -23,7 +23,7 @@ from gpclust.study.storage.prepared import (
 from gpclust.study.storage.records import Record, write_record
 
 if TYPE_CHECKING:
-    from gpclust.reading.table import Table
+    from gpclust.tables.files.table import Table
 
 _STUDY_KEYS = ("n_clusters", "scale")
 
@@ -106,7 +106,7 @@ def _read(dataset: Dataset, layout: Layout) -> Loaded:
     if not (has_gaps or table.categories.shape[1]):
         return Loaded(table.X, labellings, facts, summary)
 
-    from gpclust.preparation.encoder import TableEncoder
+    from gpclust.tables.encoder import TableEncoder
 
     columns = pa.Table.from_pandas(table.frame, preserve_index=False).replace_schema_metadata()
     frame, encoder = columns.to_pandas(), TableEncoder()
@@ -133,7 +133,7 @@ def _each_labelling(options: dict[str, Any], layout: Layout) -> list[dict[str, A
 
 def _read_table(options: dict[str, Any]) -> "Table":
     """Unless told, it leaves categories out as release 1 did, if there is anything else."""
-    from gpclust.reading.reader import read_table
+    from gpclust.tables.files.reader import read_table
 
     as_it_is = {"missing": "impute", **options, "categories": True}
     if "categories" in options:

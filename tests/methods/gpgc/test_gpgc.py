@@ -16,8 +16,8 @@ from gpclust.gp.checkpoint import CheckpointError
 from gpclust.gp.formula import parse_formula
 from gpclust.gp.search import Search
 from gpclust.methods.gpgc.problem import GraphProblem
-from gpclust.preparation.scaling import scale_features
 from gpclust.runtime.errors import InputError
+from gpclust.tables.scaling import scale_features
 from tests.gp.programs import depth
 from tests.reference import Reference, load_handl, scale
 from tests.samples import KINDS, awkward_data

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
+from gpclust.formats.terminals import row_terminals
 from gpclust.geometry.tables import build_tables
 from gpclust.gp.formula import parse_formula
 from gpclust.gp.population import Population
@@ -12,7 +13,6 @@ from gpclust.methods.gpkmeans.clustering import Partitions
 from gpclust.methods.gpkmeans.lloyd import GROUP, MAX_ROUNDS, converge, new_lloyd
 from gpclust.methods.gpkmeans.problem import FeatureProblem, Settings
 from gpclust.methods.gpkmeans.tiles import TILE, in_tiles, round_up
-from gpclust.models.terminals import row_terminals
 from gpclust.runtime.threads import Threads
 from tests import feature_reference as reference
 from tests.gp.programs import bred_population

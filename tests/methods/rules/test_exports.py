@@ -12,8 +12,8 @@ from gpclust.methods.rules.exports.spreadsheet import column_letters, to_spreads
 from gpclust.methods.rules.exports.sql import to_sql
 from gpclust.methods.rules.exports.text import to_text
 from gpclust.methods.rules.tree import Above, Among, Leaf, RuleTree, Split
-from gpclust.preparation.kinds import Category, NumbersAsText
 from gpclust.runtime.errors import InputError
+from gpclust.tables.kinds import Category, NumbersAsText
 from tests.methods.rules.runners import (
     run_duckdb,
     run_libreoffice,

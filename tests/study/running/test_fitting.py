@@ -6,13 +6,13 @@ import pytest
 from sklearn.base import ClusterMixin
 
 from gpclust.datasets.generation import generate
+from gpclust.formats.method import Method
 from gpclust.geometry.tables import build_tables
 from gpclust.methods.registry import METHODS
-from gpclust.models.method import Method
-from gpclust.preparation.scaling import scale_features
 from gpclust.study.config.study import Study
 from gpclust.study.running.inputs import Inputs
 from gpclust.study.running.tasks import Failure, Task, perform
+from gpclust.tables.scaling import scale_features
 from tests.study.project import BLOBS
 from tests.study.rivals import Spy
 

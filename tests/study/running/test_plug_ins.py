@@ -12,11 +12,11 @@ from gpclust.datasets.generation import generate
 from gpclust.execution.connection import cluster_client
 from gpclust.geometry.tables import build_tables
 from gpclust.metrics.scores import score_labelling
-from gpclust.preparation.scaling import scale_features
 from gpclust.study.config.study import Study
 from gpclust.study.running.dispatch import farmed_runs
 from gpclust.study.running.inputs import Inputs
 from gpclust.study.running.tasks import Task, record_of
+from gpclust.tables.scaling import scale_features
 from tests.study.project import BLOBS
 from tests.study.rivals import Spy
 

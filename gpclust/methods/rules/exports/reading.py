@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gpclust.preparation.gaps import Gaps
+from gpclust.tables.gaps import Gaps
 
 
 def gap_codes(gaps: Gaps) -> list[float]:

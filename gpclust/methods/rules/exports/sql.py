@@ -9,8 +9,8 @@ from gpclust.gp.primitive import PRODUCT, Written
 from gpclust.methods.rules.exports.arithmetic import OPERATORS, number_text, write
 from gpclust.methods.rules.exports.branches import chain, columns_in
 from gpclust.methods.rules.tree import Among, Leaf, Node, RuleTree, Test
-from gpclust.preparation.kinds import category_key
 from gpclust.runtime.errors import InputError
+from gpclust.tables.kinds import category_key
 
 # As databases print what is no finite number, and as CSV files write a gap. SQLite takes such
 # text for 0, and DuckDB takes NaN for the largest of numbers.
