@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from gpclust.formats.method import Method, Traits
+from gpclust.formats.results import has_results, keys_of, read_result
 from gpclust.methods.registry import METHODS
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.imports import imported
@@ -26,7 +27,6 @@ from gpclust.study.running.fitting import Fitted, fit
 from gpclust.study.running.inputs import Inputs
 from gpclust.study.storage.layout import RESULT_TABLES
 from gpclust.study.storage.records import Record
-from gpclust.study.storage.results import has_results, keys_of, read_result
 from gpclust.tables.encoder import TableEncoder
 
 
@@ -83,7 +83,12 @@ def _rows_of(folder: Path, run: Run) -> dict[str, list[Record]]:
     filters = {n: {"dataset": run.dataset} if n == "datasets" else run._asdict() for n in names}
     known = keys_of(read_result(folder, "runs")) if has_results(folder) else []
     if run in known:
-        return {name: read_result(folder, name, **filters[name]).to_pylist() for name in names}
+        return {
+            name: read_result(
+                folder, name, filters=[(k, "==", v) for k, v in filters[name].items()]
+            ).to_pylist()
+            for name in names
+        }
     if not known or (folder / "config.json").is_file():
         study, layout = open_study(folder)
         known += study.experiments_of

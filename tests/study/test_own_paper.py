@@ -14,10 +14,10 @@ from sklearn.preprocessing import StandardScaler, minmax_scale
 from gpclust import GPGC, AdaptiveGPGC, InputError
 from gpclust.baselines import KMeans
 from gpclust.explain.findings import Findings
+from gpclust.formats import results_columns as schemas
 from gpclust.gp.expression import count_nodes
 from gpclust.study.config.scores import TAKEN_NAMES
 from gpclust.study.loading import load_run
-from gpclust.study.storage import schemas
 from tests.study.in_process import OWN, by_run, mixed_table, run_study, table
 from tests.study.project import SMALL
 

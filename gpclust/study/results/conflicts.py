@@ -6,17 +6,19 @@ from itertools import product
 from math import isclose
 from typing import Any
 
+from gpclust.formats.results import ResultTables, keys_of
 from gpclust.study.config.study import Run
 from gpclust.study.results.rescoring import directions_in
 from gpclust.study.storage.records import Record
-from gpclust.study.storage.results import Tables, keys_of
 
 _FLAGS = ("base_method", "deterministic", "given_k", "tuned_on_labels")
 # Sums may differ in their last digits from one machine to another.
 _TOLERANCE = 1e-6
 
 
-def conflicts(ours: Tables, theirs: Tables, by_dataset: Collection[str]) -> Iterator[str]:
+def conflicts(
+    ours: ResultTables, theirs: ResultTables, by_dataset: Collection[str]
+) -> Iterator[str]:
     """A line for each. `by_dataset` are the parameters that a config sets for single datasets."""
     yield from _of_datasets(ours, theirs)
     yield from _of_methods(ours, theirs, by_dataset)
@@ -28,7 +30,7 @@ def conflicts(ours: Tables, theirs: Tables, by_dataset: Collection[str]) -> Iter
     yield from _of_runs(ours, theirs, shared)
 
 
-def _of_datasets(ours: Tables, theirs: Tables) -> Iterator[str]:
+def _of_datasets(ours: ResultTables, theirs: ResultTables) -> Iterator[str]:
     known = {row["dataset"]: row for row in ours["datasets"].to_pylist()}
     for row in theirs["datasets"].to_pylist():
         own = known.get(row["dataset"], row)
@@ -44,7 +46,9 @@ def _of_datasets(ours: Tables, theirs: Tables) -> Iterator[str]:
                 yield f"dataset {row['dataset']} has different scalings"
 
 
-def _of_methods(ours: Tables, theirs: Tables, by_dataset: Collection[str]) -> Iterator[str]:
+def _of_methods(
+    ours: ResultTables, theirs: ResultTables, by_dataset: Collection[str]
+) -> Iterator[str]:
     mine, other = _forms(ours), _forms(theirs)
     for method in (method for method in other if method in mine):
         pairs = product(mine[method], other[method])
@@ -52,7 +56,7 @@ def _of_methods(ours: Tables, theirs: Tables, by_dataset: Collection[str]) -> It
             yield f"method {method} has {said}"
 
 
-def _forms(tables: Tables) -> dict[str, list[Record]]:
+def _forms(tables: ResultTables) -> dict[str, list[Record]]:
     """Each method's row on each dataset, of a finished run if there is one."""
     columns = ["dataset", "method", "status", "parameters", "method_definition", *_FLAGS]
     rows = sorted(
@@ -90,7 +94,7 @@ def _difference(one: Record, other: Record, by_dataset: Collection[str]) -> str 
     return None
 
 
-def _of_runs(ours: Tables, theirs: Tables, scores: list[str]) -> Iterator[str]:
+def _of_runs(ours: ResultTables, theirs: ResultTables, scores: list[str]) -> Iterator[str]:
     places = {key: row for row, key in enumerate(keys_of(ours["labels"]))}
     mine, other = (
         dict(zip(keys_of(t["runs"]), t["runs"].select(scores).to_pylist(), strict=bool(scores)))

@@ -5,16 +5,16 @@ import json
 import pyarrow as pa
 
 from gpclust.analysis.outputs import NOT_COMPUTED
+from gpclust.formats.results import RUN_KEY, ResultTables, keys_of
 from gpclust.study.results.rescoring import directions_in, with_values
 from gpclust.study.storage.records import Record
-from gpclust.study.storage.results import RUN_KEY, Tables, keys_of
 
 # Of two rows for one run, that with the later status stays.
 _STATUSES = ("unfinished", "failed", "timed_out", "finished")
 NOT_SCORED = f"{NOT_COMPUTED}the run's folder lacked this score; `gpclust study score` adds it"
 
 
-def joined_tables(ours: Tables, theirs: Tables) -> Tables:
+def joined_tables(ours: ResultTables, theirs: ResultTables) -> ResultTables:
     ranks = {tuple(key): _STATUSES.index(status) for *key, status in _statuses(ours)}
     taken = {
         tuple(key)
@@ -43,7 +43,7 @@ def joined_tables(ours: Tables, theirs: Tables) -> Tables:
     return joined
 
 
-def _statuses(tables: Tables) -> list[tuple]:
+def _statuses(tables: ResultTables) -> list[tuple]:
     return keys_of(tables["runs"], (*RUN_KEY, "status"))
 
 
@@ -81,7 +81,7 @@ def _agreed(members: pa.Table, theirs: pa.Table) -> pa.Table:
     return pa.Table.from_pylist(rows, members.schema)
 
 
-def _with_all_scores(joined: Tables, *sides: pa.Table) -> pa.Table:
+def _with_all_scores(joined: ResultTables, *sides: pa.Table) -> pa.Table:
     """A finished run has each score from whichever folder has it, or else a marked gap."""
     found: dict[tuple[tuple, str], Record] = {}
     for name in directions_in(joined["experiments"]):

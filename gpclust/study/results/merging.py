@@ -12,6 +12,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from gpclust.formats.results import (
+    ResultTables,
+    has_results,
+    keys_of,
+    read_results,
+    replace_results,
+    with_column,
+)
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
 from gpclust.runtime.wording import counted, listed
@@ -20,14 +28,6 @@ from gpclust.study.results.finding_data import merged_data, prepared_data
 from gpclust.study.results.joining import NOT_SCORED, joined_tables
 from gpclust.study.storage.prepared import LABELLINGS_FILE, TABLE_FILE
 from gpclust.study.storage.records import DamagedFile, Record, read_record, writing
-from gpclust.study.storage.results import (
-    Tables,
-    has_results,
-    keys_of,
-    read_results,
-    replace_results,
-    with_column,
-)
 
 _CONFLICTS_SHOWN = 10
 Copies = list[tuple[Path, Path]]
@@ -124,7 +124,7 @@ def _set_by_dataset(folder: Path) -> Iterator[str]:
                 yield from parameters
 
 
-def _data_copies(source: Path, target: Path, ours: Tables, theirs: Tables) -> Copies:
+def _data_copies(source: Path, target: Path, ours: ResultTables, theirs: ResultTables) -> Copies:
     """New datasets bring their prepared data, for maps, new scores and `load_run`."""
     known, copies, rows = set(ours["datasets"]["dataset"].to_pylist()), [], []
     for about in theirs["datasets"].to_pylist():
@@ -148,7 +148,7 @@ def _copy(copies: Copies) -> None:
             shutil.copyfile(path, scratch)
 
 
-def _notes(joined: Tables) -> Iterator[str]:
+def _notes(joined: ResultTables) -> Iterator[str]:
     runs = joined["runs"]
     errors = [json.loads(text) for text in runs["score_errors"].to_pylist()]
     if lacking := sorted({name for own in errors for name in own if own[name] == NOT_SCORED}):

@@ -5,6 +5,12 @@ from collections.abc import Collection, Iterator
 from functools import cache, partial
 from pathlib import Path
 
+from gpclust.formats.results import (
+    ResultTables,
+    has_results,
+    read_results,
+    replace_results,
+)
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
 from gpclust.runtime.wording import counted, listed
@@ -20,15 +26,9 @@ from gpclust.study.running.staleness import (
 )
 from gpclust.study.running.tasks import with_scores
 from gpclust.study.storage.facts import facts_in
+from gpclust.study.storage.gaps import gaps_in
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.records import Record
-from gpclust.study.storage.results import (
-    Tables,
-    gaps_in,
-    has_results,
-    read_results,
-    replace_results,
-)
 from gpclust.study.storage.store import Store, is_from_release_1, run_key, still_times_out
 
 
@@ -50,7 +50,7 @@ def write_partial(folder: Path) -> Path:
     return folder / "partial"
 
 
-def tables_so_far(study: Study, layout: Layout, datasets: Collection[str]) -> Tables:
+def tables_so_far(study: Study, layout: Layout, datasets: Collection[str]) -> ResultTables:
     """Every planned run on those of `datasets` that are prepared has a row. Nothing is written."""
     ready = {
         name: facts

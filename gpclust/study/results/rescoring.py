@@ -11,6 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpclust.analysis.outputs import NOT_COMPUTED
+from gpclust.formats.results import (
+    ResultTables,
+    keys_of,
+    read_results,
+    replace_results,
+    with_column,
+)
 from gpclust.metrics.named_scores import EXTERNAL
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
@@ -19,15 +26,8 @@ from gpclust.study.opening import find_own_modules
 from gpclust.study.results.finding_data import NoData, find_inputs
 from gpclust.study.running.inputs import Inputs
 from gpclust.study.running.scoring import named_score
+from gpclust.study.storage.gaps import gaps_in
 from gpclust.study.storage.records import Record
-from gpclust.study.storage.results import (
-    Tables,
-    gaps_in,
-    keys_of,
-    read_results,
-    replace_results,
-    with_column,
-)
 
 
 def add_scores(folder: Path, entries: list[Any], rank_by: str | None = None) -> list[str]:
@@ -89,7 +89,7 @@ def _paired(names: list[str] | None, ways: list[int] | None) -> Iterable[tuple[s
 
 
 def _values(
-    folder: Path, tables: Tables, scores: list[Score]
+    folder: Path, tables: ResultTables, scores: list[Score]
 ) -> Iterator[tuple[tuple[tuple, str], Record]]:
     traced: set[str] = set()
     for about in tables["datasets"].to_pylist() if scores else ():

@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 
+from gpclust.formats.results import replace_results
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
 from gpclust.study.config.dataset import Dataset
@@ -12,9 +13,9 @@ from gpclust.study.planning.batches import Batches, batches_for, batches_of
 from gpclust.study.running.result_rows import result_tables
 from gpclust.study.running.staleness import under_limit
 from gpclust.study.storage.facts import why_unread
+from gpclust.study.storage.gaps import gaps_in
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.records import DamagedFile, Record, read_record
-from gpclust.study.storage.results import gaps_in, replace_results
 from gpclust.study.storage.store import run_key
 
 _FAILURES_SHOWN = 20

@@ -7,14 +7,14 @@ from datetime import datetime
 
 import pyarrow as pa
 
+from gpclust.formats import results_columns as schemas
+from gpclust.formats.results import ResultTables, count_nodes_in
 from gpclust.study.config.dataset import Dataset
 from gpclust.study.config.study import Run, Study
 from gpclust.study.running.method_setup import set_up
-from gpclust.study.storage import schemas
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.prepared import read_data
 from gpclust.study.storage.records import Record, read_record
-from gpclust.study.storage.results import Tables, count_nodes_in
 
 # A dataset, its facts, and a record with a `status` for each of its runs.
 DatasetRuns = tuple[Dataset, Record, dict[Run, Record]]
@@ -22,7 +22,7 @@ DatasetRuns = tuple[Dataset, Record, dict[Run, Record]]
 
 def result_tables(
     study: Study, layout: Layout, datasets: Iterable[DatasetRuns], experiment: str | None = None
-) -> Tables:
+) -> ResultTables:
     """Of these datasets, of which there must be one, in the whole study or in one experiment."""
     parts: dict[str, list[pa.Table]] = {}
     for dataset, facts, records in datasets:
@@ -35,7 +35,7 @@ def result_tables(
 
 def _tables(
     study: Study, layout: Layout, dataset: Dataset, facts: Record, records: dict[Run, Record]
-) -> Tables:
+) -> ResultTables:
     about = {
         "dataset": dataset.name,
         "data_source": dataset.source,

@@ -100,6 +100,14 @@ DATASETS = pa.schema(
     }
 )
 
+SCHEMAS = {
+    "runs": RUNS,
+    "generations": GENERATIONS,
+    "labels": LABELS,
+    "experiments": EXPERIMENTS,
+    "datasets": DATASETS,
+}
+
 
 def runs_with(scores: Iterable[str]) -> pa.Schema:
     """RUNS with a column for each of these scores."""
