@@ -1,23 +1,32 @@
-"""Exact nearest neighbours by Euclidean distance."""
+"""Exact nearest neighbours by Euclidean distance.
+
+Wide rows are found through `shortlists`. Narrow rows, and queries whose shortlist proves nothing,
+are found through `tiles`. Both give the same bits.
+"""
 
 from functools import cached_property
 
 import numpy as np
 
 from gpclust.geometry.limits import require_measurable
-from gpclust.geometry.tiles import Neighbors, Tiles, make_tiles, search, spatial_order
+from gpclust.geometry.shortlists import RoundedRows, round_rows, search_shortlists, shortlist_length
+from gpclust.geometry.tiles import Neighbors, Tiles, make_tiles, search_tiles, spatial_order
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.threads import Threads
 
-_BYTES_PER_NEIGHBOR = 2 * (4 + 8)  # An index and a distance, before and after reordering.
+_BYTES_PER_NEIGHBOR = 3 * (4 + 8)  # An index and a distance: shortlisted, ranked and in order.
+# Shortlists compare every pair, and tiles skip the far ones. Skipping pays in few columns, and
+# among very many rows.
+_FEWEST_COLUMNS, _MOST_ROWS_A_COLUMN = 32, 1000
+# A shortlist saves nothing unless it leaves out most of the rows.
+_FEWEST_SHORTLISTS = 16
 
 
 def nearest_neighbors(X: np.ndarray, k: int, n_jobs: int | None = 1) -> Neighbors:
     """Each row's k nearest other rows. A duplicate of a row is another row."""
     _check(X, k, len(X) - 1)
-    tiles, rows = make_tiles(X, spatial_order(X)), np.arange(len(X))
-    return _in_row_order(tiles, rows, tiles, rows, k, n_jobs)
+    return RowIndex(X).nearest_outside(np.arange(len(X)), np.ones(len(X), bool), k, n_jobs)
 
 
 def nearest_rows(X: np.ndarray, queries: np.ndarray, k: int, n_jobs: int | None = 1) -> Neighbors:
@@ -30,16 +39,69 @@ class RowIndex:
 
     def __init__(self, X: np.ndarray) -> None:
         require_measurable(X)
-        self._rows, self._groups = X, np.zeros(len(X), np.int32)
+        self._rows = X
+
+    def nearest(self, queries: np.ndarray, k: int, n_jobs: int | None = 1) -> Neighbors:
+        """Each query's k nearest rows."""
+        _check(queries, k, len(self._rows))
+        groups, query_groups = np.zeros(len(self._rows), np.int32), np.ones(len(queries), np.int32)
+        with Threads(n_jobs) as threads:
+            found, unsure = self._by_shortlists(groups, queries, query_groups, k, threads)
+            if len(unsure):
+                unsure = unsure[spatial_order(queries[unsure])]
+                tiles = make_tiles(queries, unsure)
+                rest = search_tiles(self._tiles, groups, tiles, query_groups, k, threads)
+                found.indices[unsure], found.distances[unsure] = rest
+        return found
+
+    def nearest_outside(
+        self, groups: np.ndarray, is_query: np.ndarray, k: int, n_jobs: int | None = 1
+    ) -> Neighbors:
+        """For each row that `is_query`, the k nearest rows of other `groups` than its own."""
+        groups, rows = groups.astype(np.int32), np.flatnonzero(is_query)
+        is_all = len(rows) == len(groups)
+        queries, query_groups = (self._rows, groups) if is_all else (self._rows[rows], groups[rows])
+        with Threads(n_jobs) as threads:
+            found, unsure = self._by_shortlists(groups, queries, query_groups, k, threads)
+            if len(unsure):
+                unsure = unsure[np.argsort(self._places[rows[unsure]])]
+                tiles = self._tiles if len(unsure) == len(groups) else make_tiles(queries, unsure)
+                rest = search_tiles(self._tiles, groups, tiles, query_groups, k, threads)
+                found.indices[unsure], found.distances[unsure] = rest
+        return found
+
+    def _by_shortlists(
+        self,
+        groups: np.ndarray,
+        queries: np.ndarray,
+        query_groups: np.ndarray,
+        k: int,
+        threads: Threads,
+    ) -> tuple[Neighbors, np.ndarray]:
+        """The neighbours, and the queries whose neighbours are still to be found."""
+        n_rows, width = self._rows.shape
+        fewest_rows = _FEWEST_SHORTLISTS * shortlist_length(k)
+        if width < _FEWEST_COLUMNS or not fewest_rows <= n_rows <= _MOST_ROWS_A_COLUMN * width:
+            shape = len(queries), k
+            return Neighbors(np.empty(shape, np.int32), np.empty(shape)), np.arange(len(queries))
+        X, rounded = self._exact_and_rounded
+        queries = X if queries is self._rows else np.ascontiguousarray(queries, np.float64)
+        found, is_proven = search_shortlists(X, rounded, groups, queries, query_groups, k, threads)
+        return found, np.flatnonzero(~is_proven)
+
+    @cached_property
+    def _exact_and_rounded(self) -> tuple[np.ndarray, RoundedRows]:
+        X = np.ascontiguousarray(self._rows, np.float64)
+        return X, round_rows(X)
 
     @cached_property
     def _tiles(self) -> Tiles:
         return make_tiles(self._rows, spatial_order(self._rows))
 
-    def nearest(self, queries: np.ndarray, k: int, n_jobs: int | None = 1) -> Neighbors:
-        _check(queries, k, len(self._rows))
-        tiles = make_tiles(queries, spatial_order(queries))
-        return _in_row_order(self._tiles, self._groups, tiles, np.ones(len(queries)), k, n_jobs)
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Where each row is among the tiles."""
+        return np.argsort(self._tiles.rows.ravel()[: len(self._rows)])
 
 
 def _check(queries: np.ndarray, k: int, available: int) -> None:
@@ -51,17 +113,3 @@ def _check(queries: np.ndarray, k: int, available: int) -> None:
         f"A table of {k:,} neighbours for {len(queries):,} rows",
         "Use fewer neighbours or fewer rows.",
     )
-
-
-def _in_row_order(
-    tiles: Tiles,
-    groups: np.ndarray,
-    queries: Tiles,
-    query_groups: np.ndarray,
-    k: int,
-    n_jobs: int | None,
-) -> Neighbors:
-    with Threads(n_jobs) as threads:
-        found = search(tiles, groups, queries, query_groups, k, threads)
-    positions = np.argsort(queries.rows.ravel()[: queries.n_rows])
-    return Neighbors(found.indices[positions], found.distances[positions])

@@ -27,18 +27,19 @@ def default_candidates(n_rows: int) -> int:
 
 
 def build_tables(
-    X: np.ndarray, n_neighbors: int | None = None, n_jobs: int | None = 1
+    X: np.ndarray, n_neighbors: int | None = None, n_jobs: int | None = 1, exact_tree: bool = True
 ) -> NeighborTables:
     """The tables of X as given: `n_neighbors` wide, or as wide as GPGC needs by default.
 
-    With too few rows for that, every other row is a neighbour.
+    With too few rows for that, every other row is a neighbour. A tree that is not exact costs
+    next to nothing, and serves where it only has to join the rows.
     """
     if len(X) == 1:
         nothing = np.empty((1, 0), np.int32)
         return NeighborTables(nothing, np.empty((1, 0)), nothing.reshape(0, 2), np.empty(0))
     width = n_neighbors or max(default_candidates(len(X)), CONNECTEDNESS_NEIGHBORS)
     neighbors = nearest_neighbors(X, min(width, len(X) - 1), n_jobs)
-    return NeighborTables(*neighbors, *spanning_tree(X, neighbors, n_jobs))
+    return NeighborTables(*neighbors, *spanning_tree(X, neighbors, n_jobs, exact_tree))
 
 
 def ensure_tables(

@@ -59,7 +59,7 @@ def make_tiles(X: np.ndarray, order: np.ndarray) -> Tiles:
     return Tiles(rows, columns, columns.min(axis=2), columns.max(axis=2), len(order))
 
 
-def search(
+def search_tiles(
     tiles: Tiles,
     groups: np.ndarray,
     queries: Tiles,
@@ -78,14 +78,14 @@ def search(
     ours = query_groups[queries.rows].astype(np.int32)
 
     def work(start: int, stop: int) -> None:
-        _search_tiles(tiles, theirs, queries, ours, found, start, stop)
+        _fill(tiles, theirs, queries, ours, found, start, stop)
 
     threads.share(work, len(queries.rows), step=2)
     return Neighbors(found.indices[: queries.n_rows], found.distances[: queries.n_rows])
 
 
 @kernel
-def _search_tiles(
+def _fill(
     tiles: Tiles,
     groups: np.ndarray,
     queries: Tiles,

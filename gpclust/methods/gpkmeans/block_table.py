@@ -14,8 +14,8 @@ import numpy as np
 from gpclust.compilation.jit import helper, kernel
 from gpclust.compilation.simd import Lanes, aligned_empty, load, splat, store, where
 from gpclust.compilation.simd_math import convert, lane_sum, root
+from gpclust.geometry.kmeans.tiles import TILE, NarrowRows, round_up, squares_to_both
 from gpclust.methods.gpkmeans.clustering import Partitions
-from gpclust.methods.gpkmeans.tiles import TILE, NarrowRows, round_up, squares_to_both
 
 MOST_BLOCKS = 512
 NEAREST = 0.1  # Closeness is 1 / distance, but nothing counts as nearer than this.

@@ -5,8 +5,8 @@ import numpy as np
 from gpclust.compilation.jit import helper, kernel
 from gpclust.compilation.simd import LANES, aligned_empty, load, splat, store, where
 from gpclust.compilation.simd_math import fma, lane_sum, root
+from gpclust.geometry.kmeans.tiles import TILE, NarrowRows, squares_to_both
 from gpclust.methods.gpkmeans.clustering import Partitions
-from gpclust.methods.gpkmeans.tiles import TILE, NarrowRows, squares_to_both
 
 
 def summed_distances(data: NarrowRows, partitions: Partitions) -> np.ndarray:

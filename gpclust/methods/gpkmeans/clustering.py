@@ -8,9 +8,9 @@ from gpclust.compilation.jit import helper, kernel
 from gpclust.compilation.randomness import below, mix
 from gpclust.compilation.simd import aligned_empty, lane_bits, load, splat, store, where
 from gpclust.compilation.simd_math import convert, lane_max
+from gpclust.geometry.kmeans.lloyd import GROUP, Lloyd, converge, coordinates, new_lloyd
+from gpclust.geometry.kmeans.tiles import TILE, round_up
 from gpclust.geometry.limits import LARGEST_VALUE
-from gpclust.methods.gpkmeans.lloyd import GROUP, Lloyd, converge, coordinates, new_lloyd
-from gpclust.methods.gpkmeans.tiles import TILE, round_up
 
 TOLERANCE = 0.001
 # The widest feature is stretched to this, which leaves float32 the most room for squares.

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from gpclust.compilation.jit import kernel
+from gpclust.geometry.kmeans.tiles import narrow_rows
 from gpclust.methods.gpkmeans.block_table import MOST_BLOCKS, block_table, connectedness_by_blocks
 from gpclust.methods.gpkmeans.centroids import silhouettes, summed_distances
 from gpclust.methods.gpkmeans.clustering import Partitions
 from gpclust.methods.gpkmeans.pair_table import closeness, connectedness_by_pairs, pair_table
-from gpclust.methods.gpkmeans.tiles import narrow_rows
 
 # Up to here a table of all pairs is the faster way. It takes 2 n^2 bytes.
 PAIR_TABLE_ROWS = 6000

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpclust.geometry.kmeans.tiles import in_tiles
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables
 from gpclust.gp.evaluation.columns import evaluate_columns
 from gpclust.gp.population import Population
@@ -12,7 +13,6 @@ from gpclust.gp.vectors import lower_vectors
 from gpclust.methods.gpkmeans.cluster_counts import cluster_counts
 from gpclust.methods.gpkmeans.clustering import Candidates, Partitions, cluster
 from gpclust.methods.gpkmeans.objectives import OBJECTIVES, Data, Measure
-from gpclust.methods.gpkmeans.tiles import in_tiles
 from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores, with_parsimony
 from gpclust.metrics.partition_scores import order_along_tree
 from gpclust.runtime.digests import array_digest

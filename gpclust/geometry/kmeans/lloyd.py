@@ -17,8 +17,8 @@ from gpclust.compilation.simd import (
     store,
 )
 from gpclust.compilation.simd_math import SPOILED, append_lanes, convert, fma, lane_sum
-from gpclust.methods.gpkmeans.assignment import Assignment, forget_bounds, new_assignment, reassign
-from gpclust.methods.gpkmeans.tiles import TILE
+from gpclust.geometry.kmeans.assignment import Assignment, forget_bounds, new_assignment, reassign
+from gpclust.geometry.kmeans.tiles import TILE
 
 MAX_ROUNDS = 100
 # A point's coordinates are handled this many at a time, so there are zeros up to a multiple of it.

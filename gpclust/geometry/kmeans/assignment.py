@@ -23,7 +23,7 @@ from gpclust.compilation.simd import (
     where,
 )
 from gpclust.compilation.simd_math import SPOILED, append_lanes, lane_max, root
-from gpclust.methods.gpkmeans.tiles import PART, TILE, part_to, part_to_both, round_up
+from gpclust.geometry.kmeans.tiles import PART, TILE, part_to, part_to_both, round_up
 
 _WIDEN, _NARROW = np.float32(1 + 4e-5), np.float32(1 - 4e-5)
 _NONE, _PLACES = np.uint64(0), np.arange(LANES, dtype=np.int32)

@@ -1,0 +1,1 @@
+"""k-means: the compiled rounds that GPKMeans and the default share, and whole runs of them."""
