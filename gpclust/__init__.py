@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # for editors
     from gpclust.methods.rules.estimator import ClusterRules as ClusterRules
     from gpclust.study.loading import load_run as load_run
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 # Model files name a built-in estimator by its key here.
 _HOMES = {

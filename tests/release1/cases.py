@@ -2,26 +2,27 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from gpclust import GPGC, AdaptiveGPGC, GPKMeans, baselines
+from tests.releases import Case, CommandFit, Release
 
 STORED = Path(__file__).with_name("stored")
-_SEARCH = {"population_size": 48, "generations": 6, "n_elites": 2, "random_state": 7}
+SEARCH = {"population_size": 48, "generations": 6, "n_elites": 2, "random_state": 7}
+QUICK = ["--generations", "4", "--population-size", "24"]
 
 ESTIMATORS = {
-    "gpgc-aic": lambda: GPGC(**_SEARCH),
-    "gpgc-st": lambda: GPGC(n_trees=1, **_SEARCH),
-    "gpgc-ric": lambda: GPGC(crossover="random-index", **_SEARCH),
-    "gpgc-sic": lambda: GPGC(crossover="same-index", **_SEARCH),
-    "gpgc-unscaled": lambda: GPGC(scale=False, **_SEARCH),
-    "gpkm-mt-conn": lambda: GPKMeans(4, **_SEARCH),
-    "gpkm-mt-intra": lambda: GPKMeans(4, objective="intra", **_SEARCH),
-    "gpkm-vec-conn": lambda: GPKMeans(4, "vector", **_SEARCH),
-    "gpkm-vec-intra": lambda: GPKMeans(4, "vector", "intra", **_SEARCH),
-    "gpkm-auto": lambda: GPKMeans("auto", max_clusters=8, parsimony=1e-3, **_SEARCH),
-    "gpgc-adaptive": lambda: AdaptiveGPGC(**_SEARCH),
+    "gpgc-aic": lambda: GPGC(**SEARCH),
+    "gpgc-st": lambda: GPGC(n_trees=1, **SEARCH),
+    "gpgc-ric": lambda: GPGC(crossover="random-index", **SEARCH),
+    "gpgc-sic": lambda: GPGC(crossover="same-index", **SEARCH),
+    "gpgc-unscaled": lambda: GPGC(scale=False, **SEARCH),
+    "gpkm-mt-conn": lambda: GPKMeans(4, **SEARCH),
+    "gpkm-mt-intra": lambda: GPKMeans(4, objective="intra", **SEARCH),
+    "gpkm-vec-conn": lambda: GPKMeans(4, "vector", **SEARCH),
+    "gpkm-vec-intra": lambda: GPKMeans(4, "vector", "intra", **SEARCH),
+    "gpkm-auto": lambda: GPKMeans("auto", max_clusters=8, parsimony=1e-3, **SEARCH),
+    "gpgc-adaptive": lambda: AdaptiveGPGC(**SEARCH),
     "kmeans": lambda: baselines.KMeans(6, init="random", random_state=7),
     "kmeans++": lambda: baselines.KMeans(6, init="k-means++", random_state=7),
     "kmeans-unscaled": lambda: baselines.KMeans(4, scale=False, random_state=7),
@@ -35,38 +36,39 @@ ESTIMATORS = {
     "doc": lambda: baselines.DOC(random_state=7),
 }
 SAVED = ["gpgc-aic", "gpgc-unscaled", "gpkm-mt-conn", "gpkm-vec-intra", "gpgc-adaptive"]
-CHECKPOINTED = ["gpgc-aic", "gpkm-vec-conn", "gpgc-adaptive"]
-# Each was fitted by `gpclust fit gaps.csv --missing impute`, with these flags.
-_QUICK = ["--generations", "4", "--population-size", "24"]
-COMMAND_FITS = {
-    "gpgc-adaptive": _QUICK,
-    "gpgc-aic": _QUICK,
-    "gpkm-mt-conn": [*_QUICK, "--n-clusters", "4"],
+_FLAGS = {
+    "gpgc-adaptive": QUICK,
+    "gpgc-aic": QUICK,
+    "gpkm-mt-conn": [*QUICK, "--n-clusters", "4"],
     "kmeans++": ["--n-clusters", "4"],
     "hdbscan": [],
 }
+
+RELEASE = Release(
+    STORED,
+    cases={
+        name: Case(
+            make,
+            takes_classes=name == "optics",
+            is_saved=name in SAVED,
+            is_fixed=name != "gpgc-adaptive",
+        )
+        for name, make in ESTIMATORS.items()
+    },
+    checkpointed=["gpgc-aic", "gpkm-vec-conn", "gpgc-adaptive"],
+    command_fits={
+        method: CommandFit(
+            ["--method", method, "--no-report", *flags],
+            ("gaps.csv", "new-gaps.csv"),
+            reading=["--missing", "impute"],
+            is_fixed=method != "gpgc-adaptive",
+        )
+        for method, flags in _FLAGS.items()
+    },
+)
 
 
 def rows(name="training"):
     """The features and the classes."""
     frame = pd.read_csv(STORED / f"{name}.csv")
     return frame.drop(columns="kind"), pd.factorize(frame["kind"])[0]
-
-
-def fitted(name, **parameters):
-    X, y = rows()
-    return ESTIMATORS[name]().set_params(**parameters).fit(X, y if name == "optics" else None)
-
-
-def outcome(model):
-    """What a user can see of a fitted model. JSON keeps floats to the last bit."""
-    names = ("labels_", "n_clusters_", "formulas_", "fitness_", "features_used_", "links_")
-    found = {name: getattr(model, name) for name in names if hasattr(model, name)}
-    if hasattr(model, "formulas_"):
-        new = rows("new")[0]
-        found["objective_value_"] = model.objective_value_
-        found["history_"] = model.history_[["best_fitness", "n_clusters"]]
-        found["predict"] = model.predict(new)
-        own = "transform" if hasattr(model, "transform") else "similarity"
-        found[own] = getattr(model, own)(new[:4])
-    return {name: np.asarray(value).tolist() for name, value in found.items()}
