@@ -11,11 +11,11 @@ from gpclust import GPGC, AdaptiveGPGC
 from gpclust.auto.merging import Stop
 from gpclust.auto.problem import AdaptiveProblem
 from gpclust.baselines.hdbscan import HDBSCAN
-from gpclust.formats.terminals import pair_terminals
 from gpclust.geometry.components import link_components
 from gpclust.gp.formula import parse_formula
 from gpclust.gp.population import Population
 from gpclust.gp.primitives import Grammar
+from gpclust.models.terminals import pair_terminals
 
 _DEFAULT = AdaptiveGPGC()
 

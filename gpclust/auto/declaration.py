@@ -1,6 +1,6 @@
 """What AdaptiveGPGC costs and can do, and its id."""
 
-from gpclust.formats.method import TRIVIAL_SEARCH, Cost, Method, Traits
+from gpclust.models.method import TRIVIAL_SEARCH, Cost, Method, Traits
 
 _SEARCH = {"population_size": 64, "generations": 10, "n_trees": 1, "max_depth": 4}
 TRAITS = Traits(

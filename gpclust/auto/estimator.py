@@ -24,7 +24,17 @@ from gpclust.auto.row_graph import merged_labels
 from gpclust.auto.summary import SUMMARY_SIZE, summary_rows
 from gpclust.auto.training import Training
 from gpclust.formats import fields
-from gpclust.formats.protocol import (
+from gpclust.formats.checkpoints import recorded_setting
+from gpclust.geometry.tables import NeighborTables
+from gpclust.gp.formula import Formula, parse_formula, terminals_in
+from gpclust.gp.primitives import Grammar
+from gpclust.gp.search import Generation
+from gpclust.methods.any_table import AnyTable
+from gpclust.methods.base import GPClusterer
+from gpclust.methods.graph.links import every_pair, similarities
+from gpclust.methods.graph.replay import LinkReplay
+from gpclust.methods.trusted import TRUST_FIELDS, Trusted
+from gpclust.models.protocol import (
     ChooseByAgreement,
     FollowPartition,
     LinkToCandidate,
@@ -34,17 +44,7 @@ from gpclust.formats.protocol import (
     Structure,
     Summarise,
 )
-from gpclust.formats.terminals import columns_read
-from gpclust.geometry.tables import NeighborTables
-from gpclust.gp.checkpoint import recorded_setting
-from gpclust.gp.formula import Formula, parse_formula, terminals_in
-from gpclust.gp.primitives import Grammar
-from gpclust.gp.search import Generation
-from gpclust.methods.any_table import AnyTable
-from gpclust.methods.base import GPClusterer
-from gpclust.methods.graph.links import every_pair, similarities
-from gpclust.methods.graph.replay import LinkReplay
-from gpclust.methods.trusted import TRUST_FIELDS, Trusted
+from gpclust.models.terminals import columns_read
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter

@@ -12,12 +12,12 @@ from gpclust.auto.neighborhoods import WORDS
 from gpclust.auto.row_graph import RowGraph
 from gpclust.compilation.jit import kernel
 from gpclust.compilation.simd import LANES, aligned_empty
-from gpclust.formats.terminals import pair_terminals
 from gpclust.gp.known_scores import KnownScores
 from gpclust.gp.population import Population
 from gpclust.gp.primitives import TERMINAL
 from gpclust.methods.graph.choices import choose_candidates, pair_inputs, scores_by_choices
 from gpclust.methods.graph.partitions import follow_links
+from gpclust.models.terminals import pair_terminals
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.threads import Threads
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from gpclust.formats.method import Cost, Method, Traits
+from gpclust.models.method import Cost, Method, Traits
 
 _compiled = partial(Traits, warm_up={})
 _subspace = partial(_compiled, details=("cluster_features",))

@@ -9,8 +9,8 @@ from typing import Any
 
 from gpclust.cli.outputs import FIT_FILES, claim_outputs
 from gpclust.cli.reading import add_reading_flags
-from gpclust.formats.method import Method
 from gpclust.methods.registry import METHODS
+from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 
 DEFAULT_METHOD = "gpgc-adaptive"

@@ -30,9 +30,9 @@ from gpclust.explain.report.columns import set_aside
 from gpclust.explain.report.page import Report
 from gpclust.explain.report.rules import rules_section
 from gpclust.explain.report.trust import Verdict
-from gpclust.formats.protocol import EvolvedModel
 from gpclust.formats.saving import write_model
 from gpclust.metrics.noise import agreement
+from gpclust.models.protocol import EvolvedModel
 from gpclust.runtime.wording import counted
 from gpclust.tables.files.columns import name_some
 from gpclust.tables.preparation import new_numbers

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from gpclust.baselines.kmeans import KMeans
+from gpclust.baselines.nearest import nearest_model
 from gpclust.cli.fit_folder import Fit
 from gpclust.cli.fit_table import FitTable
 from gpclust.cli.outputs import FIT_FILES, MODEL, REPORT, RULES, TABLE, numbered_as_in_file, tell
 from gpclust.cli.reading import file_format_of, read_from_flags
 from gpclust.compilation.kernel_cache import cache_root
-from gpclust.formats.method import Method
-from gpclust.formats.nearest import nearest_model
 from gpclust.geometry.limits import LARGEST_VALUE
+from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import FileSet
 from gpclust.runtime.sklearn_internals import check_parameters

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from gpclust.explain.findings import Findings
 from gpclust.explain.procedure import procedure
-from gpclust.formats.protocol import Structure
-from gpclust.formats.terminals import columns_read, side_and_column
 from gpclust.gp.formula import Call, Formula, own_primitives, terminals_in, walk
 from gpclust.gp.primitive import Protection
 from gpclust.gp.simplify import count_nodes, protection_of
+from gpclust.models.protocol import Structure
+from gpclust.models.terminals import columns_read, side_and_column
 from gpclust.runtime.wording import counted, listed
 from gpclust.tables.files.grid import plain
 

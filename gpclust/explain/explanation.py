@@ -14,8 +14,8 @@ from gpclust.explain.findings import Findings
 from gpclust.explain.inputs import names_in, values_in
 from gpclust.explain.latex import to_latex
 from gpclust.explain.text import to_text
-from gpclust.formats.protocol import EvolvedModel
 from gpclust.gp.formula import format_formula
+from gpclust.models.protocol import EvolvedModel
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
 

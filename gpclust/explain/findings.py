@@ -8,10 +8,10 @@ import numpy as np
 from gpclust.explain.ranking import Ranking
 from gpclust.formats.fields import Floats, Formulas, require
 from gpclust.formats.plugins import SEARCH_CODE
-from gpclust.formats.protocol import EvolvedModel, JoinNearestCentre
 from gpclust.formats.saving import is_built_in
 from gpclust.gp.formula import Call, Formula, format_formula, parse_formula, terminals_in, walk
 from gpclust.gp.simplify import fold_constants, simplify
+from gpclust.models.protocol import EvolvedModel, JoinNearestCentre
 
 
 class Findings(NamedTuple):

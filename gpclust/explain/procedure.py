@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from gpclust.formats.protocol import (
+from gpclust.models.protocol import (
     ChooseByAgreement,
     FollowPartition,
     JoinNearestCentre,

@@ -1,1 +1,1 @@
-"""What a method and a fitted model offer, and model files: JSON that holds data and no code."""
+"""Model files, pickles, checkpoints and results, in every format that has been released."""

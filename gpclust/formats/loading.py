@@ -7,17 +7,16 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import gpclust
-from gpclust.formats import nearest
 from gpclust.formats.fields import Count, Text, require
 from gpclust.formats.migrations import upgrade_file
 from gpclust.formats.plugins import decode_plugins, primitives_for, primitives_needed
-from gpclust.formats.protocol import EvolvedModel, Model
 from gpclust.formats.saving import (
     FORMAT,
     FORMAT_VERSION,
@@ -26,9 +25,10 @@ from gpclust.formats.saving import (
     checksum,
     is_built_in,
 )
-from gpclust.formats.terminals import pair_terminals, row_terminals
 from gpclust.gp.formula import Call, walk
 from gpclust.gp.primitives import primitive_of
+from gpclust.models.protocol import EvolvedModel, Model
+from gpclust.models.terminals import pair_terminals, row_terminals
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import check_parameters
@@ -98,6 +98,7 @@ def _class_of(document: dict[str, Any], path: str | os.PathLike[str]) -> type:
             return cls
     if is_needed:
         raise InputError(f"{path} is a model of the class {wanted!r:.200}. Import it, then load.")
+    nearest = import_module("gpclust.baselines.nearest")
     found = getattr(gpclust if name in gpclust.__all__ else nearest, name, None)
     if not (isinstance(found, type) and is_built_in(found)):
         raise _unknown_kind(path, f"{name!r:.60}")

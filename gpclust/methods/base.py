@@ -15,7 +15,6 @@ from sklearn.base import BaseEstimator, ClusterMixin
 
 from gpclust.execution.problem import Problem
 from gpclust.formats import fields
-from gpclust.formats.protocol import Replay, Structure
 from gpclust.formats.saving import Saveable
 from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.breeding import expected_nodes
@@ -26,6 +25,7 @@ from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
 from gpclust.methods.evolution import Evolution, breeding_of
 from gpclust.methods.plugins import check_plugins
+from gpclust.models.protocol import Replay, Structure
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory

@@ -13,9 +13,9 @@ from sklearn.utils import check_random_state
 
 from gpclust.execution.problem import Problem
 from gpclust.execution.scoring import open_scorer
+from gpclust.formats.checkpoints import Checkpoint
 from gpclust.formats.plugins import SEARCH_CODE
 from gpclust.gp.breeding import Breeding
-from gpclust.gp.checkpoint import Checkpoint
 from gpclust.gp.formula import Formula
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar

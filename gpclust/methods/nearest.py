@@ -3,5 +3,5 @@
 from gpclust.runtime.lazy import lazy_names
 
 __getattr__ = lazy_names(
-    __name__, {"NearestCentre": "formats.nearest", "NearestRow": "formats.nearest"}
+    __name__, {"NearestCentre": "baselines.nearest", "NearestRow": "baselines.nearest"}
 )

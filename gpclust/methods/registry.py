@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pkgutil import iter_modules
 
 import gpclust.methods
-from gpclust.formats.method import Method
+from gpclust.models.method import Method
 
 _FOUND = iter_modules(gpclust.methods.__path__, "gpclust.methods.")
 _PACKAGES = [

@@ -13,9 +13,9 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from gpclust.formats.method import Method, Traits
 from gpclust.formats.results import has_results, keys_of, read_result
 from gpclust.methods.registry import METHODS
+from gpclust.models.method import Method, Traits
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.imports import imported
 from gpclust.study.config.schema import unknown

@@ -13,7 +13,7 @@ import gpclust
 from tests.release1.cases import STORED
 
 DECLARATION = """
-from gpclust.formats.method import Cost, Method, Traits
+from gpclust.models.method import Cost, Method, Traits
 
 TRAITS = Traits(Cost(0.1), evolves=True)
 METHODS = {"split": Method("gpclust.methods.split.estimator.Split", traits=TRAITS)}
@@ -26,8 +26,8 @@ from gpclust.gp.primitives import Grammar
 from gpclust.methods.base import GPClusterer
 from gpclust.methods.split.declaration import TRAITS
 from gpclust.formats import fields
-from gpclust.formats.protocol import Replay, Structure
-from gpclust.formats.terminals import columns_read, row_terminals
+from gpclust.models.protocol import Replay, Structure
+from gpclust.models.terminals import columns_read, row_terminals
 from gpclust.tables.preparation import new_rows
 
 

@@ -8,7 +8,7 @@ import pytest
 from sklearn.base import clone
 
 from gpclust import GPGC
-from gpclust.formats.nearest import nearest_model
+from gpclust.baselines.nearest import nearest_model
 from gpclust.tables.preparation import prepare
 from tests.everyday import ESTIMATORS, everyday_table
 

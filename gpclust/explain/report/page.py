@@ -25,7 +25,7 @@ from gpclust.explain.report.maps import plots
 from gpclust.explain.report.nesting import lay_out
 from gpclust.explain.report.profiles import Trait, cluster_traits
 from gpclust.explain.report.trust import Doubts, Verdict, steadiness
-from gpclust.formats.protocol import EvolvedModel
+from gpclust.models.protocol import EvolvedModel
 from gpclust.runtime.files import atomic_path
 from gpclust.runtime.templates import html_environment
 from gpclust.runtime.wording import counted

@@ -12,9 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpclust.formats import fields
-from gpclust.formats.method import TRIVIAL_SEARCH, Cost, Traits
-from gpclust.formats.protocol import Structure
-from gpclust.formats.terminals import columns_read, row_terminals, side_and_column
 from gpclust.geometry.neighbors import nearest_rows
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ensure_tables
 from gpclust.gp.breeding import CROSSOVERS
@@ -36,6 +33,9 @@ from gpclust.methods.objectives.estimator import ObjectiveClusterer
 from gpclust.methods.objectives.front import FRONT_FIELDS, Judge, Judged
 from gpclust.methods.objectives.partitions import N_FURTHER, PartitionScorer
 from gpclust.metrics.quality import cluster_quality
+from gpclust.models.method import TRIVIAL_SEARCH, Cost, Traits
+from gpclust.models.protocol import Structure
+from gpclust.models.terminals import columns_read, row_terminals, side_and_column
 from gpclust.runtime.callables import accepts
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter

@@ -11,12 +11,12 @@ import pandas as pd
 
 from gpclust.compilation.shipping import ship
 from gpclust.compilation.simd import LANES
-from gpclust.formats.protocol import Replay
-from gpclust.formats.terminals import side_and_column
 from gpclust.gp.evaluation.columns import evaluate_columns
 from gpclust.gp.formula import Formula, evaluate
 from gpclust.gp.population import Population
 from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores, with_parsimony
+from gpclust.models.protocol import Replay
+from gpclust.models.terminals import side_and_column
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.threads import Threads
 

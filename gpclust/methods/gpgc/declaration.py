@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from gpclust.formats.method import TRIVIAL_SEARCH, Cost, Method, Traits
+from gpclust.models.method import TRIVIAL_SEARCH, Cost, Method, Traits
 
 TRAITS = Traits(
     Cost(4.0, rows=1.33, features=0.14, bytes_a_row=1e4, least_share=0.15, start_seconds=0.35),

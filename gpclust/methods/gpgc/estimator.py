@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from gpclust.formats import fields
-from gpclust.formats.protocol import LinkToCandidate, Structure
-from gpclust.formats.terminals import columns_read, pair_terminals
 from gpclust.geometry.components import link_components
 from gpclust.geometry.neighbors import RowIndex, nearest_neighbors
 from gpclust.geometry.tables import (
@@ -33,6 +31,8 @@ from gpclust.methods.graph.replay import LinkReplay
 from gpclust.methods.objectives.estimator import ObjectiveClusterer
 from gpclust.methods.objectives.front import FRONT_FIELDS, Judge, Judged
 from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
+from gpclust.models.protocol import LinkToCandidate, Structure
+from gpclust.models.terminals import columns_read, pair_terminals
 from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
 from gpclust.tables.preparation import new_rows

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from gpclust.formats.method import TRIVIAL_SEARCH, Cost, Method, Traits
+from gpclust.models.method import TRIVIAL_SEARCH, Cost, Method, Traits
 
 TRAITS = Traits(
     Cost(

@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from gpclust.formats import fields
-from gpclust.formats.protocol import JoinNearestCentre, Structure
-from gpclust.formats.terminals import columns_read, row_terminals
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ensure_tables
 from gpclust.gp.breeding import CROSSOVERS
 from gpclust.gp.formula import format_formula
@@ -28,6 +26,8 @@ from gpclust.methods.objectives.estimator import ObjectiveClusterer
 from gpclust.methods.objectives.front import FRONT_FIELDS, Judge, Judged
 from gpclust.methods.objectives.partitions import PartitionScorer
 from gpclust.metrics.quality import cluster_quality
+from gpclust.models.protocol import JoinNearestCentre, Structure
+from gpclust.models.terminals import columns_read, row_terminals
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import Interval, StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpclust.formats.terminals import columns_read, row_terminals
 from gpclust.geometry.limits import LARGEST_VALUE
 from gpclust.geometry.neighbors import nearest_rows
 from gpclust.gp.formula import Formula, evaluate
+from gpclust.models.terminals import columns_read, row_terminals
 from gpclust.runtime.errors import InputError
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gpclust.formats.protocol import Replay
 from gpclust.gp.formula import Formula
 from gpclust.methods.gpkmeans.model import construct, nearest_centres
+from gpclust.models.protocol import Replay
 
 # How far simplifying may move a row or a centre, as a share of the rows' typical distance to
 # their centres. Keeping the labels alone would leave centres that are no longer means.

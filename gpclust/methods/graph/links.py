@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from gpclust.formats.terminals import side_and_column
 from gpclust.gp.formula import Formula, KnownValues, evaluate, terminals_in
+from gpclust.models.terminals import side_and_column
 from gpclust.runtime.memory import require_memory
 
 _PAIRS_AT_A_TIME = 1 << 15

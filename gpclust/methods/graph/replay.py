@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from gpclust.formats.protocol import Replay
-from gpclust.formats.terminals import side_and_column
 from gpclust.geometry.components import link_components
 from gpclust.geometry.tiles import Neighbors
 from gpclust.gp.formula import Formula, KnownValues
 from gpclust.methods.graph.links import best_ranks, summed
+from gpclust.models.protocol import Replay
+from gpclust.models.terminals import side_and_column
 
 # Most guesses fail on the first block, but one that passes pays for each.
 _N_BLOCKS, _PAIRS_IN_A_BLOCK = 16, (1 << 11, 1 << 13)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gpclust.compilation.simd import LANES, aligned_empty
-from gpclust.formats.terminals import row_terminals
 from gpclust.gp.breeding import Breeding
 from gpclust.gp.evaluation.columns import evaluate_columns
 from gpclust.gp.expression import Call, Formula
@@ -13,6 +12,7 @@ from gpclust.gp.population import Population
 from gpclust.gp.primitives import CODES, TERMINAL, Grammar
 from gpclust.gp.search import Generation, Search
 from gpclust.methods.rules.scoring import fit_sums
+from gpclust.models.terminals import row_terminals
 
 # Each is a column, a product or ratio of two, or 1 over one.
 Terms = tuple[Formula, ...]

@@ -1,6 +1,6 @@
 """The code that a method's definition brings in from outside gpclust."""
 
-from gpclust.formats.method import Method
+from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.fingerprints import plug_in_code
 from gpclust.study.config.imports import imported

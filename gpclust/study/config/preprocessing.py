@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gpclust.formats.method import Method
+from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.imports import imported
 from gpclust.study.config.schema import unknown

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from gpclust.formats.method import Method, Traits
 from gpclust.methods.registry import METHODS
+from gpclust.models.method import Method, Traits
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.dataset import Dataset, known_datasets
 from gpclust.study.config.fingerprints import method_code, text_digest

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gpclust.datasets.catalog import BUNDLED_DATASETS
-from gpclust.formats.method import Cost, Method
 from gpclust.gp.sizes import tree_nodes
+from gpclust.models.method import Cost, Method
 from gpclust.study.config.dataset import Dataset
 from gpclust.study.config.fingerprints import file_stamp
 from gpclust.study.planning.text_shape import text_shape

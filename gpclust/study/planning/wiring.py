@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from gpclust.analysis.outputs import FIGURE_MODULES, TABLE_MODULES
-from gpclust.formats.method import Method
+from gpclust.models.method import Method
 from gpclust.runtime.digests import code_digest, files_digest
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.shipped import shipped_files

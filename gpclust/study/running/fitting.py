@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpclust.execution.time_limit import limited
-from gpclust.formats.method import Method
+from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.own_code import own_paths, require_planned_code
 from gpclust.study.running.inputs import Inputs
@@ -89,7 +89,7 @@ def _labels(estimator: Any, arguments: list[np.ndarray], **options: Any) -> Any:
 
 
 def _evolve(estimator: Any, arguments: list[np.ndarray], tables: Any) -> Any:
-    from gpclust.gp.checkpoint import CheckpointError
+    from gpclust.formats.checkpoints import CheckpointError
 
     # The tables are those of the min-max rows, and a subclass's `fit` may not take them.
     takes_tables = "tables" in inspect.signature(estimator.fit).parameters

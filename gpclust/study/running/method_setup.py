@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpclust.formats.method import Method
+from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.plugins import with_plugins
 from gpclust.study.config.preprocessing import (

@@ -19,7 +19,7 @@ import numpy as np
 
 from gpclust import __version__
 from gpclust.execution.time_limit import ProcessDied, TimedOut, call_stoppably, limited
-from gpclust.formats.method import Method
+from gpclust.models.method import Method
 from gpclust.study.config.own_code import require_planned_code
 from gpclust.study.config.scores import Score
 from gpclust.study.running.fitting import findings, fit

@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 from benchmarks.similarity_reuse import reuse_scores
 from gpclust import GPGC
 from gpclust.datasets import make_ellipsoids
+from gpclust.formats.checkpoints import CheckpointError
 from gpclust.geometry.tables import build_tables
-from gpclust.gp.checkpoint import CheckpointError
 from gpclust.gp.formula import parse_formula
 from gpclust.gp.search import Search
 from gpclust.methods.gpgc.problem import GraphProblem

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
-from gpclust.formats.terminals import row_terminals
 from gpclust.geometry.kmeans.lloyd import GROUP, MAX_ROUNDS, converge, new_lloyd
 from gpclust.geometry.kmeans.tiles import TILE, in_tiles, round_up
 from gpclust.geometry.tables import build_tables
@@ -13,6 +12,7 @@ from gpclust.methods.gpkmeans import block_table, objectives
 from gpclust.methods.gpkmeans.cluster_counts import cluster_counts
 from gpclust.methods.gpkmeans.clustering import Partitions
 from gpclust.methods.gpkmeans.problem import FeatureProblem, Settings
+from gpclust.models.terminals import row_terminals
 from gpclust.runtime.threads import Threads
 from tests import feature_reference as reference
 from tests.gp.programs import bred_population

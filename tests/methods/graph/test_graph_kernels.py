@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from gpclust.formats.terminals import pair_terminals
 from gpclust.geometry.components import link_components
 from gpclust.geometry.tables import build_tables, default_candidates
 from gpclust.gp.formula import format_formula, parse_formula
@@ -12,6 +11,7 @@ from gpclust.gp.primitives import Grammar
 from gpclust.methods.gpgc.problem import GraphProblem
 from gpclust.methods.graph.choices import choose_candidates, pair_inputs
 from gpclust.methods.graph.links import best_ranks, choose_links, summed
+from gpclust.models.terminals import pair_terminals
 from gpclust.runtime.threads import Threads
 from tests.gp.programs import bred_population
 from tests.reference import Reference

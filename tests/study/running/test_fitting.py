@@ -6,9 +6,9 @@ import pytest
 from sklearn.base import ClusterMixin
 
 from gpclust.datasets.generation import generate
-from gpclust.formats.method import Method
 from gpclust.geometry.tables import build_tables
 from gpclust.methods.registry import METHODS
+from gpclust.models.method import Method
 from gpclust.study.config.study import Study
 from gpclust.study.running.inputs import Inputs
 from gpclust.study.running.tasks import Failure, Task, perform

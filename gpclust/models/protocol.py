@@ -2,28 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gpclust.formats.fields import Field
 from gpclust.gp.formula import Formula
 from gpclust.tables.preparation import Preparation
 
 
 class Model(Protocol):
-    """All that saving, loading and `gpclust predict` need. `saving.Saveable` supplies part."""
+    """All that `gpclust predict` needs."""
 
-    saved_fields: ClassVar[Mapping[str, Field]]
     preparation_: Preparation
     n_features_in_: int
     n_clusters_: int
 
     def predict(self, X: ArrayLike) -> np.ndarray: ...
-
-    def check_loaded(self) -> None: ...
 
 
 class SelectColumns(NamedTuple):

@@ -1,0 +1,1 @@
+"""What a method and a fitted model offer to the rest of gpclust."""
