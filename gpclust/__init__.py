@@ -1,7 +1,9 @@
 """Clustering with genetic programming."""
 
+import sys
 from typing import TYPE_CHECKING
 
+from gpclust.formats.old_modules import OldModules
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.lazy import lazy_names
 
@@ -28,6 +30,7 @@ _HOMES = {
 }
 __all__ = ["InputError", *_HOMES]
 __getattr__ = lazy_names(__name__, _HOMES)
+sys.meta_path.append(OldModules())
 
 
 def __dir__() -> list[str]:

@@ -59,7 +59,7 @@ def _describe(model: Any, attachments: dict[str, Any], path: Path) -> "Descripti
     from gpclust.explain.description import Description
     from gpclust.explain.explanation import column_names, find
     from gpclust.explain.findings import Findings
-    from gpclust.formats.loading import checking
+    from gpclust.formats.documents import checking
     from gpclust.models.protocol import EvolvedModel
 
     if not isinstance(model, EvolvedModel):

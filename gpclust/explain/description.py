@@ -16,10 +16,6 @@ from gpclust.tables.files.grid import plain
 
 VALUE = "value"  # The terminal of a scaling formula: a column in the user's units.
 _FLOAT_DIGITS = 17
-_OUTDATED = (
-    "This file's ranking of the columns is not shown: release 1 made it, by a method that could "
-    "mislead. For a new one, fit again, or give the training rows to explain() in Python."
-)
 
 
 class Feature(NamedTuple):
@@ -135,7 +131,7 @@ class Description:
         """Sentences on how far to trust the ranking, or on why there is none."""
         ranking = self.findings.ranking
         if ranking is None:
-            return [self.findings.why_unranked or _OUTDATED] * self.findings.is_simplified
+            return [self.findings.why_unranked] if self.findings.why_unranked else []
         caution = ", so a change near that or under it says little" * (ranking.noise > 0)
         sentences = [
             f"Another seed alone makes a change of {ranking.noise:.3f}{caution}.",

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from gpclust.explain.ranking import Ranking
+from gpclust.formats.documents import is_built_in
 from gpclust.formats.fields import Floats, Formulas, require
 from gpclust.formats.plugins import SEARCH_CODE
-from gpclust.formats.saving import is_built_in
 from gpclust.gp.formula import Call, Formula, format_formula, parse_formula, terminals_in, walk
 from gpclust.gp.simplify import fold_constants, simplify
 from gpclust.models.protocol import EvolvedModel, JoinNearestCentre
@@ -57,7 +57,6 @@ class Findings(NamedTuple):
         if counts is not None:
             counts = [int(count) for count in counts]
             require(min(counts) >= 0 < sum(counts), "no row chose a neighbour")
-        # Release 1 stored `effects` in place of a ranking, and refits do not bear them out.
         ranking = Ranking.from_json(data["ranking"], model) if data.get("ranking") else None
         why = str(data.get("why_unranked", ""))
         if ranking is None and hasattr(model, "rows_"):

@@ -1,6 +1,7 @@
 """A search's latest generation as a JSON file, from which it resumes to the same answer."""
 
 import json
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -60,9 +61,8 @@ class Checkpoint:
         content = self._content()
         # Only what the file records is compared, so that it outlives the adding of a parameter.
         ours = {**self.settings, "seed": search.seed}
-        if ours.get("scale") == "auto" and content["settings"].get("scale") is True:
-            # The default was once True. Such a search goes on as it began, and is saved so.
-            ours["scale"] = self.settings["scale"] = True
+        if "scale" in ours:
+            ours["scale"] = self.settings["scale"] = scale_to_resume(self.path, ours["scale"])
         for name, value in {**content["settings"], "seed": content["seed"]}.items():
             if ours.get(name) != value:
                 raise self._unusable(f"belongs to a fit that differs in its {name}")
@@ -95,6 +95,14 @@ class Checkpoint:
         return CheckpointError(
             f"{self.path} {reason}. Delete it to start afresh, or name another file."
         )
+
+
+def scale_to_resume(path: str | os.PathLike[str] | None, scale: bool | str) -> bool | str:
+    """The `scale` with which a search goes on from the checkpoint at `path`, if there is one.
+
+    Release 1's default was True where today's is "auto". Its search goes on as it began.
+    """
+    return True if scale == "auto" and recorded_setting(path, "scale") is True else scale
 
 
 def recorded_setting(path: Any, name: str) -> Any:

@@ -4,27 +4,24 @@ import copy
 import inspect
 import json
 import os
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-import gpclust
-from gpclust.formats.fields import Count, Text, require
-from gpclust.formats.migrations import upgrade_file
-from gpclust.formats.plugins import decode_plugins, primitives_for, primitives_needed
-from gpclust.formats.saving import (
+from gpclust.formats.documents import (
     FORMAT,
-    FORMAT_VERSION,
-    PLACEMENT,
-    Saveable,
+    built_in_class,
+    checking,
     checksum,
     is_built_in,
+    require_known_version,
+    set_fitted,
+    unknown_kind,
 )
+from gpclust.formats.fields import Text, require
+from gpclust.formats.migrations import Document, upgrade
+from gpclust.formats.plugins import decode_plugins, primitives_for, primitives_needed
+from gpclust.formats.saving import PLACEMENT, Saveable
 from gpclust.gp.formula import Call, walk
 from gpclust.gp.primitives import primitive_of
 from gpclust.models.protocol import EvolvedModel, Model
@@ -32,8 +29,6 @@ from gpclust.models.terminals import pair_terminals, row_terminals
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import check_parameters
-
-_FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
 class ModelFile(NamedTuple):
@@ -56,7 +51,7 @@ def read_model(path: str | os.PathLike[str], functions: Any = None) -> ModelFile
     document = _read_document(Path(path).expanduser())
     with checking(path, "its contents"):
         is_intact = document.pop("checksum") == checksum(document)
-        document = upgrade_file(document)
+        document = upgrade(document)
     cls = _class_of(document, path)
     with checking(path, "its parameters"):
         needed = primitives_needed(document["parameters"])
@@ -64,18 +59,7 @@ def read_model(path: str | os.PathLike[str], functions: Any = None) -> ModelFile
     primitives = primitives_for(needed, functions, path)
     with checking(path, "its parameters"):
         model = _unfitted(cls, decode_plugins(document["parameters"], primitives))
-    sizes: dict[str, int] = {}
-    with checking(path, "its features"):
-        model.n_features_in_ = Count("columns").decode(document["n_features"], model, sizes)
-        if (names := document["feature_names"]) is not None:
-            require([type(name) for name in names] == [str] * len(names), "a name is not text")
-            require(len(names) == sizes["columns"], "there is not a name for each")
-            model.feature_names_in_ = np.array(names, object)
-    for name, field in model.saved_fields.items():
-        with checking(path, repr(key := name.strip("_"))):
-            is_left_out = field.derived and key not in document["fitted"]
-            if not (is_left_out or (document["formulas_only"] and field.training)):
-                setattr(model, name, field.decode(document["fitted"][key], model, sizes))
+    set_fitted(model, document, path)
     with checking(path, "its contents"):
         if isinstance(model, EvolvedModel):
             for variant in (model, *_others_on_front(model)):
@@ -85,7 +69,7 @@ def read_model(path: str | os.PathLike[str], functions: Any = None) -> ModelFile
         return ModelFile(model, dict(document["attachments"]))
 
 
-def _class_of(document: dict[str, Any], path: str | os.PathLike[str]) -> type:
+def _class_of(document: Document, path: str | os.PathLike[str]) -> type:
     """A user's subclass if it is imported, or else the built-in one, if that can stand in."""
     with checking(path, "its header"):
         name, subclass = Text().decode(document["estimator"], None, {}), document["subclass"]
@@ -98,10 +82,9 @@ def _class_of(document: dict[str, Any], path: str | os.PathLike[str]) -> type:
             return cls
     if is_needed:
         raise InputError(f"{path} is a model of the class {wanted!r:.200}. Import it, then load.")
-    nearest = import_module("gpclust.baselines.nearest")
-    found = getattr(gpclust if name in gpclust.__all__ else nearest, name, None)
-    if not (isinstance(found, type) and is_built_in(found)):
-        raise _unknown_kind(path, f"{name!r:.60}")
+    found = built_in_class(name)
+    if not (found and issubclass(found, Saveable) and is_built_in(found)):
+        raise unknown_kind(path, f"{name!r:.60}")
     return found
 
 
@@ -131,18 +114,7 @@ def _check_formulas(model: EvolvedModel) -> None:
             require(primitive_of(node.function).function, f"a formula has {node.function}")
 
 
-@contextmanager
-def checking(path: str | os.PathLike[str], part: str) -> Iterator[None]:
-    """Report whatever goes wrong in decoding `part` of a file as damage."""
-    try:
-        yield
-    except (*_FAULTS, zlib.error) as error:
-        fault = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        fault = " ".join(fault.split()).rstrip(".")[:200]
-        raise InputError(f"{path} is a damaged model file, in {part}: {fault}.") from error
-
-
-def _read_document(path: Path) -> dict[str, Any]:
+def _read_document(path: Path) -> Document:
     require_memory(4 * path.stat().st_size, f"Reading {path}", "Is it a model file?")
     content = path.read_bytes()
     try:
@@ -155,15 +127,5 @@ def _read_document(path: Path) -> dict[str, Any]:
         document = None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a gpclust model file, as `gpclust fit` and `save` write.")
-    with checking(path, "its header"):
-        version = Count().decode(document["format_version"], None, {})
-    if version > FORMAT_VERSION:
-        raise _unknown_kind(path, f"format {version}")
+    require_known_version(document, path)
     return document
-
-
-def _unknown_kind(path: str | os.PathLike[str], what: str) -> InputError:
-    return InputError(
-        f"{path} is a model of a kind that this gpclust does not know ({what}). "
-        "If a newer gpclust wrote it, upgrade."
-    )

@@ -1,36 +1,48 @@
-"""Bringing what earlier releases wrote up to date."""
+"""Bringing a model's data up to date, one format at a time. Files and pickles both pass here.
+
+A step takes plain data to plain data, and uses no class of today's models. What it gives is
+checked afterwards, like any file. A new format is one more step in `_STEPS`.
+"""
 
 from typing import Any
 
-from gpclust.tables.kinds import NUMBER
-from gpclust.tables.preparation import Preparation
+Document = dict[str, Any]  # a model file's content
+
+_UNRANKED = (
+    "This file's ranking of the columns is not shown: release 1 made it, by a method that could "
+    "mislead. For a new one, fit again, or give the training rows to explain() in Python."
+)
 
 
-def upgrade_file(document: dict[str, Any]) -> dict[str, Any]:
-    """A model file's content in the current format. It is checked afterwards."""
-    return _format_2(document) if document["format_version"] == 1 else document
-
-
-def _format_2(old: dict[str, Any]) -> dict[str, Any]:
+def _to_format_2(old: Document) -> Document:
     """Format 1 had a scaling alone, and kept the medians among its attachments."""
-    preparation = {
-        "kinds": [{"kind": NUMBER.name}] * len(old["fitted"]["scaling"]["span"]),
-        "scaling": old["fitted"]["scaling"],
-        "is_scaled": old["parameters"]["scale"],
-        "gaps": {"policy": "error", "codes": [], "medians": old["attachments"].get("medians")},
+    fitted, attachments = dict(old["fitted"]), dict(old["attachments"])
+    scaling = fitted.pop("scaling")
+    fitted["preparation"] = {
+        "kinds": [{"kind": "number"}] * len(scaling["span"]),
+        "scaling": scaling,
+        "is_scaled": bool(old["parameters"]["scale"]),
+        "gaps": {"policy": "error", "codes": [], "medians": attachments.pop("medians", None)},
         "file_format": {},
     }
-    fitted = {**old["fitted"], "preparation": preparation, "groups_copies": False}
-    fitted["summary_size"] = 0
-    return {**old, "subclass": None, "fitted": fitted}
+    if old["estimator"] == "AdaptiveGPGC":  # It measured among all its rows, copies too.
+        fitted |= {"groups_copies": False, "summary_size": 0}
+    if findings := attachments.get("findings"):
+        attachments["findings"] = findings | {"ranking": None, "why_unranked": _UNRANKED}
+    return old | {"subclass": None, "fitted": fitted, "attachments": attachments}
 
 
-def upgrade_pickled(state: dict[str, Any]) -> dict[str, Any]:
-    """The attributes of an estimator that release 1 pickled, under today's names."""
-    state = dict(state)
-    if (scaling := state.pop("scaling_", None)) is not None:
-        kinds = (NUMBER,) * len(scaling.span)
-        state["preparation_"] = Preparation(kinds, scaling, bool(state["scale"]))
-    if "_training_digest" in state:
-        state["training_digest_"] = state.pop("_training_digest")
-    return state
+def _to_format_3(old: Document) -> Document:
+    return old
+
+
+_STEPS = (_to_format_2, _to_format_3)
+FORMAT_VERSION = len(_STEPS) + 1
+
+
+def upgrade(document: Document) -> Document:
+    """The same model in today's format."""
+    for version, step in enumerate(_STEPS, start=2):
+        if document["format_version"] < version:
+            document = step(document) | {"format_version": version}
+    return document

@@ -9,7 +9,7 @@ from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score
 
 from gpclust import AdaptiveGPGC, load
-from gpclust.formats.saving import checksum
+from gpclust.formats.documents import checksum
 from gpclust.geometry.tables import build_tables
 from gpclust.tables.preparation import prepare
 from gpclust.tables.scaling import scale_features

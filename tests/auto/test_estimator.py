@@ -13,7 +13,7 @@ from gpclust.auto.neighborhoods import WORDS
 from gpclust.cli.main import main
 from gpclust.datasets import make_ellipsoids, make_gaussian
 from gpclust.explain import explain
-from gpclust.formats.saving import checksum
+from gpclust.formats.documents import checksum
 from gpclust.metrics import cluster_quality
 from gpclust.runtime.errors import InputError
 from tests.auto.plain import Plain, components

@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 
 from gpclust import GPGC, load
 from gpclust.formats.arrays import pack, pack_rows, unpack, unpack_rows
-from gpclust.formats.saving import checksum
+from gpclust.formats.documents import checksum
 from gpclust.runtime.errors import InputError
 from gpclust.tables.scaling import Scaling
 
@@ -128,7 +128,7 @@ BOMB = base64.b64encode(zlib.compress(bytes(10**6))).decode()
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(format_version=3), r"\(format 3\).*upgrade"),
+        (lambda d: d.update(format_version=4), r"\(format 4\).*upgrade"),
         (lambda d: d.update(format="other"), "not a gpclust model"),
         (lambda d: d.update(estimator="os:system"), "does not know"),
         (lambda d: d["parameters"].update(n_trees=-1), "n_trees"),

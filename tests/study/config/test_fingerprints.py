@@ -31,7 +31,7 @@ GPGC = {"sub", "dotted", "public", "gpgc"}
 REACH = {
     "gpclust/methods/gpgc/problem.py": GPGC,
     "gpclust/gp/breeding.py": GPGC | {"gpkm"},
-    "gpclust/gp/checkpoint.py": GPGC | {"gpkm"},
+    "gpclust/formats/checkpoints.py": GPGC | {"gpkm"},
     "gpclust/methods/gpkmeans/estimator.py": {"gpkm"},
     "gpclust/baselines/kmeans.py": {"kmeans", "means"},
     "gpclust/baselines/optics.py": set(),
