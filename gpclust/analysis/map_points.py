@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gpclust.analysis.display import typed_frame
-from gpclust.analysis.embedding import make_map, sample_rows
 from gpclust.analysis.outputs import maps_file
-from gpclust.analysis.results import Experiment
-from gpclust.analysis.stored import read_frame, write_frame
+from gpclust.analysis.results import Experiment, write_frame
+from gpclust.analysis.sections import typed_frame
+from gpclust.formats.results import read_table_file
 from gpclust.runtime.digests import array_digest
 
 ALL_FEATURES = "all"
@@ -31,7 +30,7 @@ def features_key(columns: np.ndarray) -> str:
 
 def read_points(experiment: Experiment) -> pd.DataFrame:
     path = experiment.folder / maps_file(experiment.name)
-    return read_frame(path) if path.exists() else typed_frame([], _COLUMNS)
+    return read_table_file(path).to_pandas() if path.exists() else typed_frame([], _COLUMNS)
 
 
 def write_points(experiment: Experiment) -> None:
@@ -45,6 +44,8 @@ def write_points(experiment: Experiment) -> None:
 def _maps(
     experiment: Experiment, kept: dict[tuple[str, str], pd.DataFrame]
 ) -> Iterator[pd.DataFrame]:
+    from gpclust.analysis.embedding import make_map, sample_rows  # It imports scikit-learn.
+
     about = experiment.datasets.iloc[0]
     digest, wanted = about["data_digest"], {ALL_FEATURES: range(about["n_features"])}
     for columns in experiment.typical_runs()["features_used"]:
@@ -65,7 +66,8 @@ def _maps(
 def _features(folder: Path, about: pd.Series) -> np.ndarray | None:
     """The prepared data, whose path starts at a folder above the results, if it is unchanged."""
     for root in folder.absolute().parents:
-        if (path := root / about["path"]).is_file():
-            X = read_frame(path).drop(columns="label", errors="ignore").to_numpy()
+        path = root / about["path"]
+        if path.is_file():
+            X = read_table_file(path).to_pandas().drop(columns="label", errors="ignore").to_numpy()
             return X if array_digest(X) == about["data_digest"] else None
     return None

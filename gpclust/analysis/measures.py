@@ -5,67 +5,91 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gpclust.analysis.display import heading_for, number
+from gpclust.analysis.sections import number
 
 LOWER_IS_BETTER = "↓"
+ABBREVIATIONS = "Conn., Spar. and Sep. are connectedness, sparsity and separation."
+ALWAYS_SCORED = ("ari", "f_measure", "fitness")
+QUALITY = ("fitness", "connectedness", "sparsity", "separation")
 
 
 class Measure(NamedTuple):
     heading: str
     decimals: int
-    better: int = 0  # 1 if higher is better, -1 if lower is, 0 if neither
+    better: int = 0  # 1 if higher is better, -1 if lower is, 0 if methods are not ranked by it
     needs_labels: bool = False
+    noun: str = ""  # for a heading that cannot stand in a sentence
+    explanation: str = ""
+    is_asked: bool = False  # by the config's `scores`
 
     @property
     def word(self) -> str:
-        """The heading within a sentence."""
-        if self.heading in ("Davies-Bouldin", "Calinski-Harabasz"):
-            return f"{self.heading} index"
-        is_noun = self.heading in ("Fitness", "Accuracy", "Silhouette")
-        return self.heading.lower() if is_noun else self.heading.strip()
+        return self.noun or self.heading
 
     @property
     def arrow(self) -> str:
-        """Follows the name of a measure of which less is better."""
         return f" {LOWER_IS_BETTER}" if self.better < 0 else ""
+
+    @property
+    def label(self) -> str:
+        """For a column or an axis."""
+        return self.heading + self.arrow
 
     @property
     def direction(self) -> str:
         return f"{'lower' if self.better < 0 else 'higher'} is better"
 
-    def text(self, value: float) -> str:
-        return number(value, self.decimals)
+    @property
+    def best(self) -> str:
+        return "lowest" if self.better < 0 else "highest"
+
+    def text(self, value: float, deviation: float = np.nan) -> str:
+        text = number(value, self.decimals)
+        return text if pd.isna(deviation) else f"{text} ± {number(deviation, self.decimals)}"
 
 
-SHOWN = {
+_NOISE = (
+    "Noise: the share of rows that the method called noise. Each joins the cluster of its nearest "
+    "clustered row before any score."
+)
+# Each is a column of an experiment's runs.
+RECORDED = {
     "ari": Measure("ARI", 3, 1, needs_labels=True),
     "f_measure": Measure("F-measure", 3, 1, needs_labels=True),
-    "fitness": Measure("Fitness", 2, 1),
+    "fitness": Measure("Fitness", 2, 1, noun="fitness"),
     "n_clusters": Measure("K", 1),
-    "connectedness": Measure("Conn.", 1, 1),
+    "connectedness": Measure("Conn.", 1, 1, explanation=ABBREVIATIONS),
     "sparsity": Measure("Spar.", 3, -1),
     "separation": Measure("Sep.", 3, 1),
-    "n_features_used": Measure("Features", 1),
-    "noise_share": Measure("Noise", 3),
-    "n_nodes": Measure("Nodes", 1),
-    "n_nodes_simplified": Measure("Simplified", 1),
+    "n_features_used": Measure("Features", 1, explanation="Features: how many the formulas name."),
+    "noise_share": Measure("Noise", 3, explanation=_NOISE),
+    "n_nodes": Measure("Nodes", 1, explanation="Nodes: the size of the formulas as evolved."),
+    "n_nodes_simplified": Measure(
+        "Simplified", 1, explanation="Simplified: their size after simplifying."
+    ),
     "seconds": Measure("Seconds", 2),
 }
-_SCORES = {
+_BUILT_IN_SCORES = {
+    **{name: RECORDED[name] for name in ALWAYS_SCORED},
     "nmi": Measure("NMI", 3, needs_labels=True),
     "ami": Measure("AMI", 3, needs_labels=True),
-    "accuracy": Measure("Accuracy", 3, needs_labels=True),
-    "silhouette": Measure("Silhouette", 3),
-    "davies_bouldin": Measure("Davies-Bouldin", 3),
-    "calinski_harabasz": Measure("Calinski-Harabasz", 1),
+    "accuracy": Measure("Accuracy", 3, needs_labels=True, noun="accuracy"),
+    "silhouette": Measure("Silhouette", 3, noun="silhouette"),
+    "davies_bouldin": Measure("Davies-Bouldin", 3, noun="Davies-Bouldin index"),
+    "calinski_harabasz": Measure("Calinski-Harabasz", 1, noun="Calinski-Harabasz index"),
 }
-ABBREVIATIONS = "Conn., Spar. and Sep. are connectedness, sparsity and separation."
 
 
-def score_measure(name: str, better: int, values: pd.Series) -> Measure:
-    """A score that a config asks for. A user's own shows about three digits of a usual value."""
-    if known := _SCORES.get(name) or (name in ("ari", "f_measure", "fitness") and SHOWN[name]):
-        return known._replace(better=better)
+def measures_of(runs: pd.DataFrame, directions: dict[str, int]) -> dict[str, Measure]:
+    """Every measure, the scores first. `directions` has those that the config asks for."""
+    measures = {name: RECORDED[name] for name in ("ari", "f_measure")}
+    for name, better in directions.items():
+        measure = _BUILT_IN_SCORES.get(name) or Measure(name, _decimals(runs[name]))
+        measures[name] = measure._replace(better=better, is_asked=True)
+    return measures | {name: own for name, own in RECORDED.items() if name not in measures}
+
+
+def _decimals(values: pd.Series) -> int:
+    """Enough to show about three digits of a usual value."""
     sizes = values[np.isfinite(values) & (values != 0)].abs()
-    decimals = 3 - np.ceil(np.log10(sizes.median())) if len(sizes) else 3
-    return Measure(heading_for(name), int(np.clip(decimals, 1, 10)), better)
+    return int(np.clip(3 - np.ceil(np.log10(sizes.median())), 1, 10)) if len(sizes) else 3

@@ -1,10 +1,10 @@
 """Which tables and figures there are, and where they go in a results folder.
 
-Nothing heavy is imported, since the workflow plans with this.
+Nothing heavy is imported, since the workflow plans with this. `catalog` says what makes each.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 TABLES = (
     *("main_score", "other_scores"),
@@ -22,9 +22,6 @@ FIGURE_FORMATS = ("pdf", "png")
 REPORT = "report.html"
 # Starts a reason in `score_errors` that is no fault of the method, so the run is not ranked last.
 NOT_COMPUTED = "not computed: "
-# Import paths. Each table and figure is made by the module of its name.
-TABLE_MODULES = {name: f"gpclust.analysis.tables.{name}" for name in (*TABLES, *STUDY_TABLES)}
-FIGURE_MODULES = {name: f"gpclust.analysis.figures.{name}" for name in FIGURES}
 
 
 class Outputs(NamedTuple):
@@ -64,10 +61,14 @@ def figure_names(outputs: Outputs, datasets: Sequence[str]) -> list[FigureName]:
     ]
 
 
+def table_stem(experiment: str | None, table: str) -> str:
+    """Its path without an ending. A table of no experiment is about the whole study."""
+    return f"tables/{table}" if experiment is None else f"tables/{experiment}/{table}"
+
+
 def table_files(experiment: str | None, table: str) -> dict[str, str]:
-    """The path of each format. A table of no experiment is about the whole study."""
-    folder = "tables" if experiment is None else f"tables/{experiment}"
-    return {kind: f"{folder}/{table}{ending}" for kind, ending in TABLE_ENDINGS.items()}
+    """The path of each format."""
+    return {kind: table_stem(experiment, table) + end for kind, end in TABLE_ENDINGS.items()}
 
 
 def figure_files(experiment: str, figure: FigureName) -> dict[str, str]:
@@ -94,7 +95,7 @@ def study_files() -> list[str]:
     return [*tables, REPORT]
 
 
-def place_in_report(path: str) -> dict[str, Any]:
+def place_in_report(path: str) -> dict[str, object]:
     """Where `snakemake --report` lists one of these files."""
     match path.split("/"):
         case kind, experiment, name:

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from gpclust.analysis import outputs
-from gpclust.analysis.display import to_latex, to_markdown
+from gpclust.analysis.catalog import FIGURE_MAKERS, STUDY_TABLE_MAKERS, TABLE_MAKERS
 from gpclust.analysis.figures.style import paper_style, save_figure
-from gpclust.analysis.fragments import to_fragment
-from gpclust.analysis.report.page import Written, render_report, study_name
-from gpclust.analysis.results import Experiment, Results
-from gpclust.analysis.stored import write_frame
+from gpclust.analysis.latex import to_document, to_fragment
+from gpclust.analysis.map_points import write_points
+from gpclust.analysis.report.page import experiment_chapter, render_report
+from gpclust.analysis.results import Experiment, Results, write_frame
+from gpclust.analysis.sections import Table, to_markdown
 from gpclust.runtime.file_sets import claim, link_or_copy
 from gpclust.runtime.files import atomic_path
 
@@ -26,61 +26,55 @@ def write_analysis(
         for own in experiments
         for name in outputs.experiment_files(own.name, own.outputs, list(own.datasets.index))
     ]
-    names += outputs.study_files() if with_report else []
-    # Experiments may be analysed side by side, but not while the report reads their files.
-    held = list(results.experiments) if with_report else [own.name for own in experiments]
+    # Experiments may be analysed side by side, but not while the report reads their figures.
+    needed = list(results.experiments.values()) if with_report else experiments
+    locks = [f"experiment-{own.name}" for own in needed]
+    if with_report:
+        names += outputs.study_files()
+        locks.append(outputs.REPORT)
     with ExitStack() as stack:
-        for key in [f"experiment-{name}" for name in held] + [outputs.REPORT] * with_report:
-            files = stack.enter_context(claim(results.folder / key, results.folder))
-        with files.replacing(names) as draft:
-            # Figures read these from the folder that they are drawn in.
-            for name in ("labels.parquet", *(outputs.maps_file(own.name) for own in experiments)):
-                if (results.folder / name).is_file():
-                    link_or_copy(results.folder / name, draft / name)
-            drafts = {own.name: replace(own, folder=draft) for own in experiments}
-            written: Written = {}
-            for experiment in drafts.values():
-                written |= _write_experiment(experiment)
+        for lock in locks:
+            files = stack.enter_context(claim(results.folder / lock, results.folder))
+        draft, chapters = stack.enter_context(files.replacing(names)), []
+        for experiment in needed:
+            tables = {name: TABLE_MAKERS[name](experiment) for name in experiment.outputs.tables}
+            is_written = experiment in experiments
+            if is_written:
+                _write_tables(draft, experiment.name, tables)
+                _write_figures(draft, experiment)
             if with_report:
-                drafted = replace(results, folder=draft, experiments=results.experiments | drafts)
-                _write_report(drafted, study_name(results.folder), written)
+                figures_folder = draft if is_written else results.folder
+                chapters.append(experiment_chapter(experiment, tables, figures_folder))
+        if with_report:
+            tables = {name: make(results) for name, make in STUDY_TABLE_MAKERS.items()}
+            _write_tables(draft, None, tables)
+            _write_text(draft / outputs.REPORT, render_report(results, chapters, tables))
     return names
 
 
-def _write_experiment(experiment: Experiment) -> Written:
-    written: Written = {}
-    for name in experiment.outputs.tables:
-        written |= _write_table(experiment, name, outputs.table_files(experiment.name, name))
-    if "maps" in experiment.outputs.figures:
-        from gpclust.analysis.map_points import write_points  # It imports scikit-learn.
+def _write_tables(folder: Path, experiment: str | None, tables: dict[str, Table]) -> None:
+    for name, (frame, sections, _) in tables.items():
+        paths = outputs.table_files(experiment, name)
+        label = f"{experiment}-{name}" if experiment else name
+        write_frame(frame, folder / paths["parquet"])
+        _write_text(folder / paths["md"], to_markdown(sections))
+        _write_text(folder / paths["tex"], to_document(sections))
+        _write_text(folder / paths["fragment"], to_fragment(sections, label))
 
+
+def _write_figures(folder: Path, experiment: Experiment) -> None:
+    if "maps" in experiment.outputs.figures:
+        # Maps read these from the folder that they are drawn in.
+        for name in ("labels.parquet", outputs.maps_file(experiment.name)):
+            if (experiment.folder / name).is_file() and not (folder / name).exists():
+                link_or_copy(experiment.folder / name, folder / name)
+        experiment = replace(experiment, folder=folder)
         write_points(experiment)
     with paper_style():
         for figure in outputs.figure_names(experiment.outputs, list(experiment.datasets.index)):
             subject = experiment if figure.dataset is None else experiment.on(figure.dataset)
-            drawing = import_module(outputs.FIGURE_MODULES[figure.kind]).draw(subject)
             paths = outputs.figure_files(experiment.name, figure).values()
-            save_figure(drawing, [experiment.folder / path for path in paths])
-    return written
-
-
-def _write_report(results: Results, title: str, written: Written) -> None:
-    """The study's own tables, and the page that gathers them with those of its experiments."""
-    for name in outputs.STUDY_TABLES:
-        written = written | _write_table(results, name, outputs.table_files(None, name))
-    _write_text(results.folder / outputs.REPORT, render_report(results, title, written))
-
-
-def _write_table(subject: Experiment | Results, name: str, paths: dict[str, str]) -> Written:
-    module = import_module(outputs.TABLE_MODULES[name])
-    table = module.compute(subject)
-    write_frame(table, subject.folder / paths["parquet"])
-    sections = module.sections(subject, table)
-    _write_text(subject.folder / paths["md"], to_markdown(sections))
-    _write_text(subject.folder / paths["tex"], to_latex(sections))
-    label = f"{subject.name}-{name}" if isinstance(subject, Experiment) else name
-    _write_text(subject.folder / paths["fragment"], to_fragment(sections, label))
-    return {paths["parquet"]: (table, sections)}
+            save_figure(FIGURE_MAKERS[figure.kind].draw(subject), [folder / path for path in paths])
 
 
 def _write_text(path: Path, text: str) -> None:

@@ -7,14 +7,15 @@ import subprocess
 import numpy as np
 import pandas as pd
 
-from gpclust.analysis.display import to_markdown
+from gpclust.analysis.catalog import STUDY_TABLE_MAKERS, TABLE_MAKERS
 from gpclust.analysis.results import read_results
-from gpclust.study.storage.layout import RESULT_TABLES
+from gpclust.analysis.sections import to_markdown
+from gpclust.formats.results import RESULT_TABLES
 
 DETERMINISTIC = ("ng-2nn", "ng-3nn", "optics")
 KNOWN_BEFORE_A_RUN = [
     *("dataset", "data_source", "method", "seed", "deterministic", "given_k", "tuned_on_labels"),
-    *("base_method", "parameters", "grid_point", "status", "preparation"),
+    *("base_method", "parameters", "grid_point", "details", "status", "preparation"),
 ]
 TIME_LIMIT = 600
 ARTICLE = r"""\documentclass[twocolumn]{article}
@@ -76,7 +77,7 @@ def write_study(
         "runs": runs,
         "experiments": members,
         "generations": steps[[*key, "generation"]].assign(
-            best_fitness=steps["objective_value"] * (steps["generation"] + 1) / 10
+            best_fitness=steps["objective_value"] * (steps["generation"] + 1) / 10, n_nodes=5
         ),
         "datasets": pd.DataFrame(
             [_dataset(name, labelled, *(sizes or {}).get(name, (200, 5))) for name in scores]
@@ -92,9 +93,23 @@ def experiment(folder, scores, **settings):
     return read_results(write_study(folder, scores, **settings)).experiment("main")
 
 
-def text(module, experiment):
+def change(folder, table, **columns):
+    path = folder / f"{table}.parquet"
+    pd.read_parquet(path).assign(**columns).to_parquet(path)
+
+
+def made(name, subject):
+    """The table of an experiment, or of a study's results."""
+    return (TABLE_MAKERS | STUDY_TABLE_MAKERS)[name](subject)
+
+
+def rows_of(section):
+    return [tuple(map(str, row)) for row in section.rows]
+
+
+def text(name, subject):
     """A table as Markdown, without padding or escapes."""
-    markdown = to_markdown(module.sections(experiment, module.compute(experiment)))
+    markdown = to_markdown(made(name, subject).sections)
     return re.sub(" +", " ", markdown).replace("\\", "")
 
 
@@ -164,6 +179,7 @@ def _run(dataset, method, seed, ari):
         "tuned_on_labels": method == "optics",
         "base_method": "gpgc-aic" if evolves else method,
         "parameters": '{"objective": "intra"}' if method.startswith("gpkm") else "{}",
+        "details": "{}",
         "grid_point": json.dumps({"n_trees": int(method[-2])} if is_swept else {}),
         "formulas": ["add(I0F0, max(I1F3, 0.5))"] if evolves else [],
         **dict.fromkeys(("parallelism", "code_digest", "version", "machine", "platform"), "runs"),

@@ -9,13 +9,14 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
-from gpclust.analysis.figures.fitness_by_generation import draw, mean_curve
+from gpclust.analysis.catalog import FIGURE_MAKERS, TABLE_MAKERS
+from gpclust.analysis.figures.curves import draw, mean_curve
 from gpclust.analysis.figures.style import series_style
 from gpclust.analysis.markup import markdown_text
 from gpclust.analysis.outputs import FIGURES, TABLES, Outputs, experiment_files, study_files
 from gpclust.analysis.results import read_results
 from gpclust.cli.main import main
-from gpclust.study.storage.layout import RESULT_TABLES
+from gpclust.formats.results import RESULT_TABLES
 from tests.analysis.studies import typeset, write_study
 from tests.release1.cases import STORED
 
@@ -140,7 +141,7 @@ def test_each_objective_has_its_own_panel(tmp_path):
 
 def test_a_run_that_stopped_early_keeps_its_last_fitness():
     rows = [(0, 0, 1), (0, 1, 2), (0, 2, 4), (1, 0, 9), (1, 1, 10)]
-    curve = mean_curve(pd.DataFrame(rows, columns=["seed", "generation", "best_fitness"]))
+    curve = mean_curve(pd.DataFrame(rows, columns=["seed", "generation", "value"]), "generation")
     assert np.allclose(curve[["mean", "error"]].T, [[5, 6, 7], [4, 4, 3]])
 
 
@@ -225,3 +226,7 @@ def test_a_bad_folder_gets_one_line(tmp_path, capsys, spoil, flags, message):
     assert main(["analyze", str(tmp_path), *flags]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+def test_each_named_table_and_figure_has_a_maker():
+    assert (set(TABLE_MAKERS), set(FIGURE_MAKERS)) == (set(TABLES), set(FIGURES))

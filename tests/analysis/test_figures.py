@@ -1,16 +1,19 @@
 """What the figures draw."""
 
+import json
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from gpclust.analysis.figures import ari_by_size, critical_difference, maps, sweep, trees
+from gpclust.analysis.figures import ari_by_size, critical_difference, curves, maps, sweep, trees
 from gpclust.analysis.map_points import read_points, write_points
+from gpclust.analysis.results import read_results
 from gpclust.runtime.digests import array_digest
 from gpclust.study.storage.prepared import write_data
-from tests.analysis.studies import TRUTH, experiment
+from tests.analysis.studies import TRUTH, change, experiment, write_study
+from tests.study.in_process import run_study
 
 
 def test_a_sweep_has_a_panel_for_each_dataset(tmp_path):
@@ -91,4 +94,50 @@ def test_maps_need_the_data_once(tmp_path):
         ["kmeans, seed 0", "K = 10, ARI 0.30", "on all 5 features"],
         ["Truth", "on the 2 features of gpgc-st"],
         ["gpgc-st, seed 0", "K = 10, ARI 0.90", "on its 2 features"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("method", "axis"),
+    [
+        ("gpgc-aic", "Fitness"),
+        ("gpkm-mt-intra", "Objective: intra"),
+        ("gpkm-mt-conn", "Objective: connectedness"),
+    ],
+)
+def test_curves_of_a_parsimony_sweep_show_the_objective_without_its_penalty(tmp_path, method, axis):
+    """One individual and one generation, so the penalty cannot change which is the best."""
+    search = {
+        "population_size": 1,
+        "generations": 1,
+        "n_elites": 0,
+        "tournament_size": 1,
+        "n_trees": 2,
+    }
+    config = {
+        "datasets": ["iris"],
+        "methods": [method],
+        "seeds": 1,
+        "grid": {"parsimony": [0, 0.01]},
+    }
+    folder = run_study(tmp_path, config | {"method_definitions": {method: search}})[0]
+    own = read_results(folder).experiment("main")
+    plain, penalised = own.generations["best_fitness"]
+    assert abs(penalised / plain - 1) > 0.05
+    (panel,) = curves.draw(own).axes
+    assert panel.get_ylabel() == axis
+    assert [line.get_ydata()[-1] for line in panel.lines] == pytest.approx([plain, plain])
+
+
+def test_a_parameter_that_changes_the_objective_gets_its_own_panel(tmp_path):
+    write_study(tmp_path, {"a": {"gpkm-a": [0.5], "gpkm-b": [0.5], "gpkm-c": [0.5]}})
+    given = [
+        {"objective": "intra", "n_clusters": k, "generations": n}
+        for k, n in ((3, 9), (3, 5), (8, 9))
+    ]
+    change(tmp_path, "runs", parameters=list(map(json.dumps, given)))
+    axes = curves.draw(read_results(tmp_path).experiment("main")).axes
+    assert [(panel.get_ylabel().replace("\n", " "), len(panel.lines)) for panel in axes] == [
+        ("Objective: intra, n_clusters=3", 2),
+        ("Objective: intra, n_clusters=8", 1),
     ]

@@ -1,15 +1,14 @@
 """Results with gaps and repeats, as when the files of several studies are concatenated."""
 
 import re
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from gpclust.analysis.display import to_latex
+from gpclust.analysis.catalog import FIGURE_MAKERS
+from gpclust.analysis.latex import to_document
 from gpclust.analysis.outputs import (
-    FIGURE_MODULES,
     FIGURES,
     TABLES,
     Outputs,
@@ -18,9 +17,8 @@ from gpclust.analysis.outputs import (
 )
 from gpclust.analysis.report.findings import findings
 from gpclust.analysis.results import read_results
-from gpclust.analysis.tables import comparison, f_measure, ranks, sweep, time_vs_ari, wins
 from gpclust.cli.main import main
-from tests.analysis.studies import join, text
+from tests.analysis.studies import join, made, rows_of, text
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -79,9 +77,9 @@ def test_random_gaps_give_every_table_and_figure(tmp_path, seed):
             shown = (tmp_path / f"tables/{name}/{table}.md").read_text()
             assert ("There are no runs of" in shown) == (len(cells) < len(datasets) * len(methods))
         assert tables["comparison"].query("is_reference")["method"].nunique() == 1
-        for kind, module in FIGURE_MODULES.items():
+        for kind, module in FIGURE_MAKERS.items():
             subject = experiment.on(min(datasets)) if kind in ("trees", "maps") else experiment
-            figure = import_module(module).draw(subject)
+            figure = module.draw(subject)
             assert figure.axes or figure.texts, kind
 
 
@@ -98,26 +96,25 @@ def test_studies_with_nothing_in_common_give_every_file(tmp_path):
 
 def test_methods_are_ranked_only_where_all_ran(tmp_path):
     own = joined(tmp_path, {"a": {"x": LOW, "y": HIGH}}, {"b": {"x": HIGH}, "c": {"x": HIGH}})
-    assert wins.compute(own)[["n_datasets", "wins"]].to_numpy().tolist() == [[1, 0], [1, 1]]
-    assert "There are no runs of y on b and c. Only the datasets" in text(ranks, own)
+    assert made("wins", own).frame[["n_datasets", "wins"]].to_numpy().tolist() == [[1, 0], [1, 1]]
+    assert "There are no runs of y on b and c. Only the datasets" in text("ranks", own)
     assert "The mean ARI is 0.850 for y and 0.350 for x" in findings(own)[0]
     assert "There are no runs of y on b and c." in findings(own)
 
 
 def test_a_gap_moves_no_score_to_another_dataset(tmp_path):
     own = joined(tmp_path, {"a": {"x": LOW, "y": HIGH}}, {"b": {"z": LOW, "y": HIGH}})
-    table = f_measure.compute(own)
-    (section,) = f_measure.sections(own, table)
-    assert list(section.cells) == [
+    (section,) = made("f_measure", own).sections
+    assert rows_of(section) == [
         ("a", "0.350 ± 0.037", "(+) 0.850 ± 0.037", "no runs"),
         ("b", "no runs", "0.850 ± 0.037", "0.350 ± 0.037"),
         ("Better / worse", "", "1 / 0", ""),
         ("Cliff's delta", "", "1.00", ""),
     ]
-    assert "no runs" in to_latex([section])
-    assert "in 1 of 1 comparison." in f_measure.findings(own, table)[0]
+    assert "no runs" in to_document([section])
+    assert "in 1 of 1 comparison." in made("f_measure", own).findings[0]
     assert "Nothing is tested where a method or the reference has no result" in text(
-        comparison, own
+        "comparison", own
     )
 
 
@@ -125,31 +122,28 @@ def test_a_sweep_has_one_first_value(tmp_path):
     one, two, three = (f"gp(n_trees={n})" for n in (1, 2, 3))
     whole = {"a": {one: [0.2], two: [0.4], three: [0.6]}}
     own = joined(tmp_path, whole, {"b": {two: [0.1], three: [0.9]}, "c": {one: [0.1], two: [0.9]}})
-    table = sweep.compute(own)
+    table = made("sweep", own).frame
     np.testing.assert_allclose(table["relative_fitness"], [1, 2, 3, np.nan, np.nan, 1, 9])
-    assert "| Mean | 1.000 | 2.000 | **3.000** |" in text(sweep, own)
-    assert sweep.findings(own, table)[0].endswith(
-        "3.00 times that at 1, on average over 1 dataset."
+    assert "| Mean | 1.000 | 2.000 | **3.000** |" in text("sweep", own)
+    assert (
+        made("sweep", own).findings[0].endswith("3.00 times that at 1, on average over 1 dataset.")
     )
 
 
 def test_scores_and_times_come_from_the_same_datasets(tmp_path):
     own = joined(tmp_path, {"a": {"x": [0.2], "y": [0.4]}, "b": {"x": [0.9], "y": [0.1]}})
     own.runs["seconds"] = [1, 2, 3, np.nan]
-    table = time_vs_ari.compute(own)
+    table = made("time_vs_ari", own).frame
     np.testing.assert_allclose(table[["mean", "seconds"]], [[0.2, 1], [0.4, 2]])
     own.runs["seconds"] = np.nan
-    assert (
-        "No dataset has"
-        in import_module(FIGURE_MODULES["time_vs_ari"]).draw(own).texts[0].get_text()
-    )
+    assert "No dataset has" in FIGURE_MAKERS["time_vs_ari"].draw(own).texts[0].get_text()
 
 
 def test_a_repeated_run_counts_once(tmp_path):
     scores = {"a": {"gpgc-aic": HIGH[:3], "kmeans": LOW[:3]}}
     own = joined(tmp_path, scores, scores)
     assert (len(own.runs), len(own.generations), len(own.with_labels(own.runs))) == (6, 30, 6)
-    assert not comparison.compute(own)["mark"].any()
+    assert not made("comparison", own).frame["mark"].any()
 
 
 @pytest.mark.parametrize(

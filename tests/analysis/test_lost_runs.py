@@ -1,20 +1,18 @@
 """Runs that timed out, failed, have an undefined score, or are unfinished."""
 
 import re
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from gpclust.analysis.cells import standings
+from gpclust.analysis.catalog import FIGURE_MAKERS
 from gpclust.analysis.figures import box_plots
-from gpclust.analysis.outputs import FIGURE_MODULES, FIGURES, TABLE_MODULES, TABLES
+from gpclust.analysis.outputs import FIGURES, TABLES
 from gpclust.analysis.report.findings import findings
 from gpclust.analysis.results import read_results
-from gpclust.analysis.tables import f_measure, main_score, ranks, summary, time_vs_ari, wins
 from gpclust.cli.main import main
-from tests.analysis.studies import experiment, join, text, write_study
+from tests.analysis.studies import experiment, join, made, text, write_study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 HIGH, LOW = list(np.linspace(0.8, 0.9, 6)), list(np.linspace(0.3, 0.4, 6))
@@ -38,28 +36,28 @@ def own(tmp_path_factory):
 
 
 def test_gaps_are_marked_and_counted(own):
-    shown = text(main_score, own)
+    shown = text("main_score", own)
     assert "| hard | **0.350 ± 0.037** | 0.890 ± 0.014 [2/6] |" in shown
     assert "| huge | **0.350 ± 0.037** | (-) 5 timed out, 1 failed |" in shown
     assert "| odd | **0.350 ± 0.037** | (-) undefined |" in shown
     assert "| late | 0.310 ± 0.014 [2/6] | unfinished |" in shown
     assert "Of 60 runs, 9 timed out after 600 s (slow on hard and huge), 1 failed (" in shown
     assert "10 are unfinished (6 of slow and 4 of steady). The NMI is undefined for 6 runs" in shown
-    counts = summary.compute(own)[["n_runs", "n_timed_out", "n_failed", "n_unfinished"]]
+    counts = made("summary", own).frame[["n_runs", "n_timed_out", "n_failed", "n_unfinished"]]
     assert counts.sum().tolist() == [40, 9, 1, 10]
-    assert "| odd | slow | 6 | NMI: one cluster |" in text(summary, own)
-    assert "| hard | slow | 2 of 6 |" in text(summary, own) and "≥400.50" in text(summary, own)
+    assert "| odd | slow | 6 | NMI: one cluster |" in text("summary", own)
+    assert "| hard | slow | 2 of 6 |" in text("summary", own) and "≥400.50" in text("summary", own)
     assert [label.get_text() for label in box_plots.draw(own).axes[1].texts] == ["4"]
 
 
 def test_losing_the_hard_datasets_does_not_win(own):
-    assert wins.compute(own)[["n_datasets", "wins"]].to_numpy().tolist() == [[4, 3], [4, 1]]
-    slow = ranks.compute(own).iloc[1]
+    assert made("wins", own).frame[["n_datasets", "wins"]].to_numpy().tolist() == [[4, 3], [4, 1]]
+    slow = made("ranks", own).frame.iloc[1]
     assert (slow["method"], slow["mean_rank"], slow["n_lost"]) == ("slow", 1.75, 16)
     assert slow["mean"] == pytest.approx((0.85 + (1.78 + 4 * 0.3) / 6 + 2 * 0.3) / 4)
-    assert "its method ranks behind all that have a smaller share" in text(ranks, own)
-    assert "| slow | †0.487 | ≥" in text(time_vs_ari, own).replace("*", "")
-    assert f_measure.compute(own).query("dataset == 'huge'")["mark"].tolist() == ["", "-"]
+    assert "its method ranks behind all that have a smaller share" in text("ranks", own)
+    assert "| slow | †0.487 | ≥" in text("time_vs_ari", own).replace("*", "")
+    assert made("f_measure", own).frame.query("dataset == 'huge'")["mark"].tolist() == ["", "-"]
 
 
 def test_the_findings_own_up_to_the_gaps(own):
@@ -77,9 +75,9 @@ def test_losing_a_run_never_helps_a_method(tmp_path, seed):
     rng, settings = np.random.default_rng(seed), [BY_NMI, BY_INDEX][seed % 2]
     scores = {d: {m: sorted(rng.uniform(0.2, 1, 4)) for m in "xyz"} for d in "ab"}
     scores["b"]["z"] = [0.1] * 4  # The worst score, which stays.
-    before = standings(experiment(tmp_path, scores, **settings), settings["rank_by"])
+    before = experiment(tmp_path, scores, **settings).ranked.standings
     scores["a"]["y"][0] = LOST[seed % 3]
-    after = standings(experiment(tmp_path, scores, **settings), settings["rank_by"])
+    after = experiment(tmp_path, scores, **settings).ranked.standings
     assert after.ranks["y"].tolist() == [3, before.ranks["y"]["b"]]
     (better,) = settings["asked"].values()
     assert better * after.means["y"]["a"] < better * before.means["y"]["a"]
@@ -88,19 +86,19 @@ def test_losing_a_run_never_helps_a_method(tmp_path, seed):
 def test_a_method_that_hangs_holds_up_no_ranking(tmp_path):
     row = {"hangs": ["unfinished"] * 6, "x": LOW, "y": HIGH}
     own = experiment(tmp_path, {"a": row, "b": row})
-    np.testing.assert_equal(ranks.compute(own)["mean_rank"].to_numpy(), [1, 2, np.nan])
-    assert "With no result yet, and so not ranked: hangs." in text(wins, own)
+    np.testing.assert_equal(made("ranks", own).frame["mean_rank"].to_numpy(), [1, 2, np.nan])
+    assert "With no result yet, and so not ranked: hangs." in text("wins", own)
 
 
 def test_the_first_method_to_finish_has_not_won(tmp_path):
     own = experiment(tmp_path, {"a": {"hangs": ["unfinished"], "x": LOW}})
-    assert not wins.compute(own)["wins"].any()
+    assert not made("wins", own).frame["wins"].any()
     assert "cannot be ranked" in findings(own)[0]
 
 
 def test_failing_fast_is_not_being_fast(tmp_path):
     row = {"x": [0.5, 0.5], "y": [0.5, "failed"], "z": ["failed"] * 2}
-    table = time_vs_ari.compute(experiment(tmp_path, {"a": row})).set_index("method")
+    table = made("time_vs_ari", experiment(tmp_path, {"a": row})).frame.set_index("method")
     assert table["unbeaten"].to_dict() == {"x": True, "y": False, "z": False}
     assert np.isnan(table["mean"]["z"])
 
@@ -110,8 +108,8 @@ def test_joined_studies_keep_the_finished_copy_and_blame_no_method_for_a_score(t
     second = {"scores": {"a": {"x": [0.1, 0.2], "y": [0.9]}}}
     own = read_results(join(tmp_path, first, second)).experiment("main")
     assert own.runs["ari"].tolist() == [0.1, 0.2, 0.9]
-    assert not main_score.compute(own).query("method == 'y'")["n_undefined"].any()
-    assert not wins.compute(own)["wins"].any()
+    assert not made("main_score", own).frame.query("method == 'y'")["n_undefined"].any()
+    assert not made("wins", own).frame["wins"].any()
 
 
 @pytest.mark.parametrize(
@@ -132,10 +130,10 @@ def test_any_mix_of_outcomes_gives_every_table_and_figure(tmp_path, seed):
         for dataset in ["50d20c", "b", "c"][: 3 - seed % 3]
     }
     own = experiment(tmp_path, scores, labelled=seed % 5 < 4, **[BY_NMI, BY_INDEX][seed % 2])
-    shown = [*findings(own), *(text(import_module(TABLE_MODULES[name]), own) for name in TABLES)]
+    shown = [*findings(own), *(text(name, own) for name in TABLES)]
     assert NOT_A_NUMBER.findall("\n".join(shown)) == []
-    for kind, module in FIGURE_MODULES.items():
-        figure = import_module(module).draw(own.on("50d20c") if kind in ("trees", "maps") else own)
+    for kind, module in FIGURE_MAKERS.items():
+        figure = module.draw(own.on("50d20c") if kind in ("trees", "maps") else own)
         assert figure.axes or figure.texts, kind
 
 

@@ -3,22 +3,21 @@
 import os
 import re
 import shutil
-from importlib import import_module
 from itertools import combinations
 
 import numpy as np
 import pytest
 from matplotlib.text import Text
 
-from gpclust.analysis.display import Bold, Section
+from gpclust.analysis.catalog import FIGURE_MAKERS
 from gpclust.analysis.figures import box_plots, critical_difference
 from gpclust.analysis.figures.style import paper_style
-from gpclust.analysis.fragments import to_fragment
-from gpclust.analysis.outputs import DEFAULT_OUTPUTS, FIGURE_MODULES, TABLES
+from gpclust.analysis.latex import to_fragment
+from gpclust.analysis.outputs import DEFAULT_OUTPUTS, TABLES
 from gpclust.analysis.results import read_results
-from gpclust.analysis.tables import ranks
+from gpclust.analysis.sections import Cell, Column, Section, TextColumn
 from gpclust.cli.main import main
-from tests.analysis.studies import ARTICLE, experiment, join, typeset, write_study
+from tests.analysis.studies import ARTICLE, experiment, join, made, typeset, write_study
 from tests.study.project import REPOSITORY
 
 needs_latex = pytest.mark.skipif(
@@ -91,7 +90,8 @@ def test_awkward_names_compile_and_stay_text(tmp_path):
 @needs_latex
 def test_a_table_is_scaled_to_a_narrower_column(tmp_path):
     section = Section(
-        "T", {"Method": ["a" * 30, "b"], "ARI": [Bold("0.9"), "-0.1"]}, [], ("Method",)
+        "T",
+        [TextColumn("Method", ["a" * 30, "b"]), Column("ARI", [Cell("0.9", bold=True), "-0.1"])],
     )
     fragment = to_fragment([section], "my study-ranks")
     assert r"\textbf{0.9}" in fragment and "$-$0.1" in fragment
@@ -116,7 +116,7 @@ def test_the_manuals_article_compiles(tmp_path):
 
 def drawn(kind, experiment):
     with paper_style():
-        figure = import_module(FIGURE_MODULES[kind]).draw(experiment)
+        figure = FIGURE_MAKERS[kind].draw(experiment)
         figure.draw_without_rendering()
     return figure
 
@@ -173,7 +173,7 @@ def test_a_method_looks_the_same_in_every_figure_and_experiment(tmp_path):
     looks = {}
     for own in read_results(join(tmp_path, *studies)).experiments.values():
         for kind in (*DEFAULT_OUTPUTS.figures, "ari_by_size"):
-            axes = import_module(FIGURE_MODULES[kind]).draw(own).axes[0]
+            axes = FIGURE_MAKERS[kind].draw(own).axes[0]
             lines = {line.get_label(): line for line in axes.lines}
             lines |= {bars.get_label(): bars.lines[0] for bars in axes.containers}
             for method in own.runs["method"]:
@@ -200,5 +200,7 @@ def test_the_critical_distance_is_drawn_to_scale(tmp_path):
     own = experiment(tmp_path, {f"d{i}": row for i in range(14)})
     (axes,) = critical_difference.draw(own).axes
     (ruler,) = [line for line in axes.lines if line.get_label() == "CD"]
-    assert np.ptp(ruler.get_xdata()) == pytest.approx(ranks.compute(own)["critical_difference"][0])
+    assert np.ptp(ruler.get_xdata()) == pytest.approx(
+        made("ranks", own).frame["critical_difference"][0]
+    )
     assert [text.get_text() for text in axes.texts] == ["CD = 1.25"]

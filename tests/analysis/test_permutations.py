@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gpclust.analysis.pair_tests import Sample, mann_whitney, student_t
-from gpclust.analysis.rank_tests import compare_methods
 from gpclust.analysis.results import read_results
-from gpclust.analysis.tables import comparison, f_measure, ranks, significance
-from tests.analysis.studies import write_study
+from gpclust.analysis.statistics import Sample, compare_methods, friedman, mann_whitney, student_t
+from tests.analysis.studies import made, write_study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -51,11 +49,11 @@ def experiment(folder, scores):
 def test_three_seeds_earn_no_verdict(tmp_path, rivals):
     methods = {"a": [1, 1, 1]} | {name: [0.9 - i / 10] * 3 for i, name in enumerate(rivals)}
     own = experiment(tmp_path, {"cells": methods})
-    for module in (comparison, f_measure):
-        table = module.compute(own).query("measure in ('ari', 'f_measure') and not is_reference")
+    for name in ("comparison", "f_measure"):
+        table = made(name, own).frame.query("measure in ('ari', 'f_measure') and not is_reference")
         assert table["p"].tolist() == [0.1] * len(rivals)
         assert not table["mark"].any()
-    table = significance.compute(own)
+    table = made("significance", own).frame
     assert set(table["p"]) == {0.1} and table["better"].isna().all()
 
 
@@ -89,7 +87,7 @@ def test_kruskal_wallis_and_dunn(seed):
         name: np.array([(pooled < x).sum() + ((pooled == x).sum() + 1) / 2 for x in sample])
         for name, sample in samples.items()
     }
-    omnibus, pairs = compare_methods(samples, set(), "a")
+    omnibus, pairs = compare_methods({n: Sample(own) for n, own in samples.items()}, "a")
     by_h = listed_p(lambda *deal: sum(r.sum() ** 2 / len(r) for r in deal), *ranked.values())
     assert omnibus.kruskal_p == pytest.approx(by_h)
     expected = [listed_p(mean_gap, ranked[a], ranked[b]) for a, b in ("ab", "ac", "bc")]
@@ -117,7 +115,7 @@ def test_friedman_and_nemenyi(tmp_path, n_datasets, n_methods, seed):
         [scores(rng, n_methods) + np.arange(n_methods) / 64 for _ in range(n_datasets)]
     )
     study = {f"d{i}": {f"m{j}": [x] for j, x in enumerate(row)} for i, row in enumerate(means)}
-    found = ranks.ranking(experiment(tmp_path, study))
+    found = friedman(experiment(tmp_path, study).ranked.standings.ranks)
     ranked = stats.rankdata(-means, axis=1)
     every = np.array(list(product(*map(permutations, ranked)))).mean(axis=1)
     observed = ranked.mean(axis=0)
@@ -131,5 +129,5 @@ def test_friedman_and_nemenyi(tmp_path, n_datasets, n_methods, seed):
 def test_datasets_on_which_all_tie_add_no_evidence(tmp_path):
     tied = {f"d{i}": {"x": [1], "y": [1], "z": [1]} for i in range(20)}
     apart = {name: {"x": [0.9], "y": [0.5], "z": [0.1]} for name in "ab"}
-    found = ranks.ranking(experiment(tmp_path, tied | apart))
+    found = friedman(experiment(tmp_path, tied | apart).ranked.standings.ranks)
     assert [found.friedman_p, found.nemenyi_p["z"]] == pytest.approx([1 / 6] * 2, abs=0.01)

@@ -156,7 +156,7 @@ def test_a_wheel_sets_up_and_runs_a_study_in_an_empty_folder(tmp_path):
     said = project.call([sys.executable, "-m", "snakemake", "--cores", "2", "--until", "dataset"])
     assert "Study quick" in said
     assert list(project.folder.glob("data/prepared/quick/*/data.parquet"))
-    assert len(list(tmp_path.glob("site/gpclust/shipped/data/published/*.csv"))) == 2
+    assert len(list(tmp_path.glob("site/gpclust/shipped/data/published/*.csv"))) == 3
     assert (tmp_path / "site/gpclust/analysis/report/page.html.jinja").exists()
     where = "from gpclust.study.scaffold import installed_workflow as w; print(w())"
     assert project.call([sys.executable, "-c", where]).startswith(str(tmp_path / "site"))

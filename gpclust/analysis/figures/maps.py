@@ -44,7 +44,8 @@ def draw(experiment: Experiment) -> Figure:
     if not on_all:
         return note_figure("These maps need the labels of a finished run, and there are none.")
     # An even number of columns keeps a method's own map beside the truth on the same features.
-    panels = [*on_all, *[None] * (len(on_all) % 2 if on_own else 0), *on_own][:MOST_PANELS]
+    spacer = [None] if on_own and len(on_all) % 2 else []
+    panels = [*on_all, *spacer, *on_own][:MOST_PANELS]
     n_columns = min(len(panels), 2) if len(panels) <= 6 else 4
     n_rows, width = ceil(len(panels) / n_columns), COLUMN_WIDTH if n_columns <= 2 else PAGE_WIDTH
     heading = fitted(dataset, width - 0.1)
@@ -79,12 +80,8 @@ def _panels(experiment: Experiment, mapped: Collection[str]) -> tuple[list[_Pane
     on_own = []
     for _, run in experiment.with_labels(experiment.typical_runs()).iterrows():
         labels = run["labels"] if truth is None else matched(run["labels"], truth)
-        title, key = (
-            "\n".join(
-                fitted(part, _TITLE_INCHES) for part in run_title(experiment, run).rsplit(": ", 1)
-            ),
-            features_key(run["features_used"]),
-        )
+        title = "\n".join(fitted(line, _TITLE_INCHES) for line in run_title(experiment, run))
+        key = features_key(run["features_used"])
         own = counted(len(run["features_used"]), "feature")
         on_all.append(_Panel(f"{title}\non {everything}", ALL_FEATURES, labels))
         if key not in mapped:

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from math import ceil
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from gpclust.analysis.figures.style import COLUMN_WIDTH, PAGE_WIDTH
+from gpclust.analysis.figures.style import COLUMN_WIDTH, PAGE_WIDTH, Style
 from gpclust.analysis.figures.text import LINE_INCHES, fitted, height, inches
 
 MOST_PANELS = 60
@@ -32,36 +32,33 @@ def note_figure(note: str) -> Figure:
     return figure
 
 
-def add_legend(figure: Figure, series: Mapping[str, dict[str, Any]], title: str) -> None:
-    """Above the panels, for which the figure grows by the legend's height."""
+def add_legend(figure: Figure, series: Mapping[str, Style], title: list[str]) -> None:
+    """Above the panels, under the sentences of `title`. The figure grows by its height."""
     width = figure.get_figwidth() - 0.1
     names = [fitted(name, width - _HANDLE) for name in series][:_MOST_IN_LEGEND]
     if len(names) < len(series):
-        title += f". The key has the first {len(names)} of {len(series)}"
+        title = [*title, f"The key has the first {len(names)} of {len(series)}"]
     n_columns = max(int(width // (_HANDLE + max(map(inches, names)))), 1)
-    n_rows, title = ceil(len(names) / n_columns), fitted(title, width, 6)
+    n_rows, heading = ceil(len(names) / n_columns), fitted(". ".join(title), width, 6)
     figure.legend(
         [Line2D([], [], **style) for style in series.values()][: len(names)],
         names,
-        title=title or None,
+        title=heading or None,
         loc="outside upper center",
         ncols=ceil(len(names) / n_rows),
         **{"handlelength": 2.2, "handletextpad": 0.4, "columnspacing": 1, "labelspacing": 0.25},
         **{"borderpad": 0, "borderaxespad": 0.4},
     )
     rows = sum(sorted(map(height, names))[-n_rows:]) + 0.02 * n_rows
-    figure.set_figheight(figure.get_figheight() + rows + height(title) + 0.05)
+    figure.set_figheight(figure.get_figheight() + rows + height(heading) + 0.05)
 
 
 def panel_figure(
-    panels: Sequence[Panel],
-    series: Mapping[str, dict[str, Any]],
-    title: str,
-    least_width: float = 1.0,
+    panels: Sequence[Panel], series: Mapping[str, Style], title: list[str], least_width: float = 1.0
 ) -> tuple[Figure, list[Axes]]:
     """Labelled, empty panels, at most MOST_PANELS. Too many for one column span both."""
     if len(panels) > MOST_PANELS:
-        title += f". These are the first {MOST_PANELS} of {len(panels)} panels"
+        title = [*title, f"These are the first {MOST_PANELS} of {len(panels)} panels"]
     panels = panels[:MOST_PANELS]
     grids = [(COLUMN_WIDTH, n) for n in (1, 2, 3)] + [(PAGE_WIDTH, n) for n in range(1, 7)]
     grids = [(width, n) for width, n in grids if width / n >= min(least_width, PAGE_WIDTH)]

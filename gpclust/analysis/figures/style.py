@@ -1,8 +1,8 @@
 """How figures look and are saved: readable in grey and by the colour-blind."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,8 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 from gpclust.runtime.files import atomic_path
+
+Style = dict[str, Any]  # keywords for `plot`
 
 # Okabe and Ito's palette, without its pale yellow. The three lengths share no factor, so that
 # series differ in marker or dashes long after the colours repeat.
@@ -46,22 +48,18 @@ _PAPER_SETTINGS = {
 }
 
 
-@contextmanager
-def figure_style() -> Iterator[None]:
+def figure_style() -> AbstractContextManager[None]:
     """Draw and save inside this; it also sets aside the user's matplotlibrc."""
-    with matplotlib.style.context(["default", _SETTINGS]):
-        yield
+    return matplotlib.style.context(["default", _SETTINGS])
 
 
-@contextmanager
-def paper_style() -> Iterator[None]:
+def paper_style() -> AbstractContextManager[None]:
     """`figure_style` at the sizes of a printed column."""
-    with matplotlib.style.context(["default", _SETTINGS, _PAPER_SETTINGS]):
-        yield
+    return matplotlib.style.context(["default", _SETTINGS, _PAPER_SETTINGS])
 
 
-def series_style(index: int) -> dict[str, Any]:
-    """Keywords for `plot` that tell the series apart without the help of colour."""
+def series_style(index: int) -> Style:
+    """It tells the series apart without the help of colour."""
     return {
         "color": _COLOURS[index % len(_COLOURS)],
         "marker": _MARKERS[index % len(_MARKERS)],
@@ -73,9 +71,15 @@ def series_style(index: int) -> dict[str, Any]:
     }
 
 
-def method_style(study_methods: tuple[tuple[str, ...], ...], method: str) -> dict[str, Any]:
-    """The method's `series_style`, which is the same in every figure of the study."""
-    return series_style(_style_indices(study_methods)[method]) | {"linewidth": 1, "markersize": 4.5}
+def method_styles(
+    study_methods: tuple[tuple[str, ...], ...], methods: Iterable[str], **changes: str | float
+) -> dict[str, Style]:
+    """Each method's `series_style`, which is the same in every figure of the study."""
+    indices, sizes = _style_indices(study_methods), {"linewidth": 1, "markersize": 4.5}
+    return {
+        method: {**series_style(indices[method]), **sizes, "label": method, **changes}
+        for method in dict.fromkeys(methods)
+    }
 
 
 @lru_cache(maxsize=4)
@@ -92,7 +96,7 @@ def _style_indices(study_methods: tuple[tuple[str, ...], ...]) -> dict[str, int]
     return indices
 
 
-def point_style(index: int, size: float) -> dict[str, Any]:
+def point_style(index: int, size: float) -> Style:
     """`series_style` for points that no line joins."""
     return {**series_style(index), "linestyle": "", "markersize": size}
 

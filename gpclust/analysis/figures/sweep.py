@@ -8,12 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.polynomial import Polynomial
 
-from gpclust.analysis.cells import outcomes
 from gpclust.analysis.figures.panels import Panel, note_figure, panel_figure
-from gpclust.analysis.figures.style import method_style
-from gpclust.analysis.figures.text import fitted, gaps_phrase, inches, score_label, seeds_phrase
+from gpclust.analysis.figures.style import Style, method_styles
+from gpclust.analysis.figures.text import fitted, gap_sentences, inches, seeds_phrase
 from gpclust.analysis.results import Experiment
-from gpclust.analysis.tables import sweep
+from gpclust.analysis.tables.sweep import NO_GRID, RELATIVE_FITNESS, grid_points
 
 CAPTION = (
     "The mean at each value of the grid. Fitness is relative to the first (the dotted line). A "
@@ -23,30 +22,29 @@ _LEAST_FOR_A_TREND = 5
 
 
 def draw(experiment: Experiment) -> Figure:
-    table = sweep.compute(experiment)
+    table = grid_points(experiment)
     if table.empty:
-        return note_figure(sweep.NO_GRID)
-    measure = sweep.swept_measure(experiment)
-    label = score_label(experiment, measure)
-    if measure == "fitness":
-        label = "Relative fitness"
+        return note_figure(NO_GRID)
+    scores = experiment.scores[experiment.rank_by or "fitness"]
+    is_relative = scores.name == "fitness"
+    label = (RELATIVE_FITNESS if is_relative else scores.measure).label
+    if is_relative:
         table = table.assign(mean=table["relative_fitness"], std=table["relative_std"])
     # A series looks like the study's method of that name, or else like its first point.
     known = {method for methods in experiment.study_methods for method in methods}
-    styles = {
-        name: method_style(experiment.study_methods, name if name in known else first)
-        for name, first in table.groupby("series", sort=False)["method"].first().items()
-    }
+    firsts = table.groupby("series", sort=False)["method"].first()
+    likes = firsts.mask(firsts.index.isin(known), firsts.index)
+    styles = likes.map(method_styles(experiment.study_methods, likes).get).to_dict()
     panels = list(table.groupby(["dataset", "parameter"], sort=False))
-    title = seeds_phrase(table["n_runs"], "standard deviation").capitalize()
-    runs = outcomes(experiment, measure)
-    title += gaps_phrase(runs[runs["method"].isin(table["method"])], "are left out")
+    runs = scores.outcomes[scores.outcomes["method"].isin(table["method"])]
+    seeds = seeds_phrase(table["n_runs"], "standard deviation")
+    title = [seeds.capitalize(), *gap_sentences(runs, "are left out")]
     labels = [Panel(dataset, parameter, label) for (dataset, parameter), _ in panels]
     figure, axes = panel_figure(labels, styles, title)
     n_columns = sum(panel.get_position().y0 == axes[0].get_position().y0 for panel in axes)
     for panel, ((_, parameter), rows) in zip(axes, panels, strict=False):
         values = table.loc[table["parameter"] == parameter, "value"].unique().tolist()
-        if measure == "fitness":
+        if is_relative:
             panel.axhline(1, color="0.3", linestyle=":", linewidth=1)
         _draw_panel(panel, rows, styles, values)
         _label_values(panel, values, figure.get_figwidth() / n_columns - 0.45)
@@ -54,7 +52,7 @@ def draw(experiment: Experiment) -> Figure:
 
 
 def _draw_panel(
-    panel: Axes, rows: pd.DataFrame, styles: dict[str, dict], values: list[str]
+    panel: Axes, rows: pd.DataFrame, styles: dict[str, Style], values: list[str]
 ) -> None:
     """Values are evenly spaced in the grid's order, as they need not be numbers."""
     for name, own in rows.groupby("series", sort=False):

@@ -6,10 +6,10 @@ import pandas as pd
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from gpclust.analysis.cells import LOST
 from gpclust.analysis.figures.style import SMALL_TEXT
+from gpclust.analysis.markup import wrapped
 from gpclust.analysis.results import Experiment
-from gpclust.analysis.wrapping import wrapped
+from gpclust.analysis.scores import LOST
 
 LINE_INCHES = 1.25 * SMALL_TEXT / 72
 
@@ -43,17 +43,14 @@ def height(text: str) -> float:
     return LINE_INCHES * (1 + text.count("\n"))
 
 
-def score_label(experiment: Experiment, measure: str) -> str:
-    return experiment.shown[measure].heading.strip() + experiment.shown[measure].arrow
-
-
-def run_title(experiment: Experiment, run: pd.Series) -> str:
+def run_title(experiment: Experiment, run: pd.Series) -> tuple[str, str]:
+    """Which run it is, and what it found."""
+    name = "ari" if experiment.ranked.name == "fitness" else experiment.ranked.name
+    measure = experiment.measures[name]
+    digits = measure.decimals if measure.is_asked else 2
+    score = "" if pd.isna(run[name]) else f", {measure.word} {run[name]:z.{digits}f}"
     seed = "" if run["deterministic"] else f", seed {run['seed']}"
-    measure = "ari" if experiment.measure == "fitness" else experiment.measure
-    shown = experiment.shown[measure]
-    digits = shown.decimals if measure in experiment.scores else 2
-    score = "" if pd.isna(run[measure]) else f", {shown.word} {run[measure]:z.{digits}f}"
-    return f"{run['method']}{seed}: K = {run['n_clusters']:.0f}{score}"
+    return f"{run['method']}{seed}", f"K = {run['n_clusters']:.0f}{score}"
 
 
 def seeds_phrase(n_seeds: pd.Series, spread: str) -> str:
@@ -63,8 +60,8 @@ def seeds_phrase(n_seeds: pd.Series, spread: str) -> str:
     return f"mean of {extent} seeds ± {spread}" if most > 1 else "one seed"
 
 
-def gaps_phrase(runs: pd.DataFrame, treatment: str) -> str:
-    """Further sentences for a title, from a table of `outcomes`. Lost runs get the `treatment`."""
+def gap_sentences(runs: pd.DataFrame, treatment: str) -> list[str]:
+    """For a title, from a table of `outcomes`. Lost runs get the `treatment`."""
     n_lost, n_open = runs["outcome"].isin(LOST).sum(), (runs["outcome"] == "unfinished").sum()
-    lost = f". Runs that ended without a score ({n_lost:,}) {treatment}" if n_lost else ""
-    return lost + (f". Unfinished: {n_open:,} of {len(runs):,} runs" if n_open else "")
+    lost = [f"Runs that ended without a score ({n_lost:,}) {treatment}"] if n_lost else []
+    return [*lost, f"Unfinished: {n_open:,} of {len(runs):,} runs"] if n_open else lost

@@ -1,6 +1,6 @@
 """Evolved individuals as trees: the paper's Figures 5 and 6. They grow sideways, a leaf a line."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -41,8 +41,8 @@ def draw(experiment: Experiment) -> Figure:
     y, drawn = _MARGIN, []
     for _, run in runs.head(_MOST_METHODS).iterrows():
         read = counted(len(run["features_used"]), "feature")
-        title = f"{run_title(experiment, run)}; fitness {run['fitness']:.2f} on {run['dataset']}"
-        title += f", naming {read}"
+        title = ": ".join(run_title(experiment, run))
+        title += f"; fitness {run['fitness']:.2f} on {run['dataset']}, naming {read}"
         y = _write(axes, title, y, weight="bold")
         trees = [_measured(text) for text in run["formulas"]]
         y = _draw_individual(axes, trees, y)
@@ -70,10 +70,10 @@ def _depth(node: Formula) -> int:
     return 1 + max(map(_depth, node.arguments)) if isinstance(node, Call) else 0
 
 
-def _write(axes: Axes, text: str, top: float, **style: Any) -> float:
+def _write(axes: Axes, text: str, top: float, color: str = "k", weight: str = "normal") -> float:
     """Write a paragraph, and give its lower edge."""
     lines = fitted(text, _WIDTH - 1, most_lines=20).split("\n")  # with room for bold
-    axes.text(_MARGIN, top, "\n".join(lines), va="top", **style)
+    axes.text(_MARGIN, top, "\n".join(lines), va="top", color=color, weight=weight)
     return top + _LINE * (len(lines) + 0.5)
 
 
@@ -82,7 +82,8 @@ def _draw_individual(axes: Axes, trees: list[_Tree], top: float) -> float:
     n_columns = max(int(_WIDTH // (max(tree.width for tree in trees) + 3 * _MARGIN)), 1)
     bottoms, room = [top] * n_columns, _MOST_LEAVES
     for number, tree in enumerate(trees, 1):
-        if (room := room - tree.n_leaves) < 0:
+        room -= tree.n_leaves
+        if room < 0:
             note = f"The trees from number {number} of {len(trees)} on are too large to draw."
             return _write(axes, note, max(bottoms))
         column = bottoms.index(min(bottoms))

@@ -1,28 +1,24 @@
-"""Filling the report's template from the tables and figures that are already written."""
+"""Filling the report's template with a study's tables and the figures that are already drawn."""
 
 import base64
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
 from PIL import Image
 
 from gpclust.analysis import outputs
-from gpclust.analysis.display import LEADING_MARK, Bold, Section
-from gpclust.analysis.notes import status_counts
+from gpclust.analysis.catalog import FIGURE_MAKERS
+from gpclust.analysis.notes import status_note
 from gpclust.analysis.permutations import AMPLE
 from gpclust.analysis.report.findings import findings
 from gpclust.analysis.report.provenance import provenance
 from gpclust.analysis.results import Experiment, Results
-from gpclust.analysis.stored import read_frame
+from gpclust.analysis.sections import Section, Table
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.templates import html_environment
 from gpclust.runtime.wording import counted
 
-# The tables that this process has made, by their Parquet file. Others are read from theirs.
-Written = dict[str, tuple[pd.DataFrame, list[Section]]]
 _PIXELS_AN_INCH = 150  # Shows a figure's smallest text about as large as the page's.
 
 
@@ -38,73 +34,48 @@ class Chapter(NamedTuple):
     scope: str
     findings: list[str]
     pictures: list[Picture]
-    tables: list[tuple[str, list[Section]]]  # by the path of each without its ending
+    tables: list[tuple[str, Sequence[Section]]]  # by the path of each without its ending
 
 
-def study_name(folder: Path) -> str:
-    folder = folder.resolve()
-    return f"{folder.parent.name} (partial)" if folder.name == "partial" else folder.name
-
-
-def render_report(results: Results, name: str, written: Written) -> str:
-    chapters = [_experiment_chapter(own, written) for own in results.experiments.values()]
-    sentences, tables = _tables(results, None, outputs.STUDY_TABLES, written)
-    chapters.append(Chapter("The whole study", "", sentences, [], tables))
-    environment = html_environment("gpclust.analysis.report")
-    environment.tests["bold"] = lambda cell: isinstance(cell, Bold)
-    environment.filters["mark_apart"] = _mark_apart
-    runs = results.runs
-    return environment.get_template("page.html.jinja").render(
-        name=name,
-        gaps=status_counts(runs),
+def render_report(results: Results, chapters: list[Chapter], tables: dict[str, Table]) -> str:
+    """`chapters` are those of the experiments, and `tables` those of the whole study."""
+    folder, runs = results.folder.resolve(), results.runs
+    whole = Chapter("The whole study", "", _findings_of(tables), [], _by_path(None, tables))
+    template = html_environment("gpclust.analysis.report").get_template("page.html.jinja")
+    return template.render(
+        name=f"{folder.parent.name} (partial)" if folder.name == "partial" else folder.name,
+        gaps=status_note(runs),
         scope=f"{counted(len(runs), 'run')} of {counted(runs['method'].nunique(), 'method')} on "
         f"{counted(len(results.datasets), 'dataset')}.",
-        chapters=chapters,
+        chapters=[*chapters, whole],
         provenance=provenance(results),
     )
 
 
-def _mark_apart(cell: str) -> tuple[str, str]:
-    """A number and its mark, which in front of it would read as a sign."""
-    mark = LEADING_MARK.match(cell)
-    return (cell[mark.end() :], mark[1].replace("-", "\N{MINUS SIGN}")) if mark else (cell, "")
-
-
-def _experiment_chapter(experiment: Experiment, written: Written) -> Chapter:
-    sentences, tables = _tables(experiment, experiment.name, experiment.outputs.tables, written)
-    pictures = []
+def experiment_chapter(experiment: Experiment, tables: dict[str, Table], folder: Path) -> Chapter:
+    """Its figures are read from `folder`."""
+    name, pictures = experiment.name, []
     for figure in outputs.figure_names(experiment.outputs, list(experiment.datasets.index)):
-        path = outputs.figure_files(experiment.name, figure)["png"]
-        if not (file := experiment.folder / path).is_file():
+        path = outputs.figure_files(name, figure)["png"]
+        file = folder / path
+        if not file.is_file():
             raise InputError(f"there is no {file}; `gpclust analyze` without options writes it")
-        encoded = base64.b64encode(file.read_bytes()).decode()
-        caption = import_module(outputs.FIGURE_MODULES[figure.kind]).CAPTION
         with Image.open(file) as image:
             width = round(_PIXELS_AN_INCH * image.width / image.info["dpi"][0])
-        pictures.append(Picture(caption, path, encoded, width))
-    return Chapter(
-        experiment.name, _scope(experiment), findings(experiment) + sentences, pictures, tables
-    )
+        encoded = base64.b64encode(file.read_bytes()).decode()
+        pictures.append(Picture(FIGURE_MAKERS[figure.kind].CAPTION, path, encoded, width))
+    sentences = findings(experiment) + _findings_of(tables)
+    return Chapter(name, _scope(experiment), sentences, pictures, _by_path(name, tables))
 
 
-def _tables(
-    subject: Experiment | Results, experiment: str | None, names: Sequence[str], written: Written
-) -> tuple[list[str], list[tuple[str, list[Section]]]]:
-    sentences: list[str] = []
-    tables = []
-    for name in names:
-        module = import_module(outputs.TABLE_MODULES[name])
-        paths = outputs.table_files(experiment, name)
-        if paths["parquet"] in written:
-            table, sections = written[paths["parquet"]]
-        else:
-            table = read_frame(subject.folder / paths["parquet"])
-            if not (subject.folder / paths["fragment"]).exists():  # Release 1's has fewer columns.
-                table = module.compute(subject)
-            sections = module.sections(subject, table)
-        sentences += module.findings(subject, table) if hasattr(module, "findings") else []
-        tables.append((paths["parquet"].removesuffix(".parquet"), sections))
-    return sentences, tables
+def _findings_of(tables: dict[str, Table]) -> list[str]:
+    return [sentence for table in tables.values() for sentence in table.findings]
+
+
+def _by_path(
+    experiment: str | None, tables: dict[str, Table]
+) -> list[tuple[str, Sequence[Section]]]:
+    return [(outputs.table_stem(experiment, name), own.sections) for name, own in tables.items()]
 
 
 def _scope(experiment: Experiment) -> str:

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterable
 
 from gpclust import __version__
-from gpclust.analysis.display import Section, marked_methods
+from gpclust.analysis.notes import method_column
 from gpclust.analysis.results import Results
+from gpclust.analysis.sections import Section, TextColumn
 
 _MOST_LISTED = 8
 
@@ -28,8 +29,8 @@ def _environment(results: Results) -> Section:
         "Platforms": _distinct(runs["platform"]),
         "Parallelism": _distinct(runs["parallelism"]),
     }
-    columns = {"What": list(facts), "Value": list(facts.values())}
-    return Section("Software and machines", columns, [], tuple(columns))
+    columns = [TextColumn("What", facts), TextColumn("Value", facts.values())]
+    return Section("Software and machines", columns)
 
 
 def _methods(results: Results) -> Section:
@@ -40,13 +41,13 @@ def _methods(results: Results) -> Section:
     runs = runs[has_digest | ~has_digest.groupby(runs["method"]).transform("any")]
     settings = [_settings(*run) for run in zip(runs["parameters"], runs["given_k"], strict=True)]
     lines = runs.assign(settings=settings).drop_duplicates(["method", "code_digest", "settings"])
-    columns = {
-        "Method": marked_methods(lines),
-        "First used on": list(lines["dataset"]),
-        "Code digest": list(lines["code_digest"].fillna("")),
-        "Parameters": list(lines["settings"]),
-    }
-    return Section("Methods", columns, [], tuple(columns))
+    columns = [
+        method_column(lines),
+        TextColumn("First used on", lines["dataset"]),
+        TextColumn("Code digest", lines["code_digest"].fillna("")),
+        TextColumn("Parameters", lines["settings"]),
+    ]
+    return Section("Methods", columns)
 
 
 def _settings(parameters: str, given_k: bool) -> str:
@@ -55,13 +56,12 @@ def _settings(parameters: str, given_k: bool) -> str:
 
 
 def _data(results: Results) -> Section:
-    datasets = results.datasets
-    columns = {
-        "Dataset": list(datasets.index),
-        "Digest of the values": list(datasets["data_digest"]),
-        "Definition": list(datasets["definition"]),
-    }
-    return Section("Data", columns, [], tuple(columns))
+    columns = [
+        TextColumn("Dataset", results.datasets.index),
+        TextColumn("Digest of the values", results.datasets["data_digest"]),
+        TextColumn("Definition", results.datasets["definition"]),
+    ]
+    return Section("Data", columns)
 
 
 def _distinct(values: Iterable[str]) -> str:

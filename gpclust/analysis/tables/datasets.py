@@ -2,13 +2,11 @@
 
 import json
 
-import numpy as np
 import pandas as pd
 
-from gpclust.analysis.display import Section
-from gpclust.analysis.measures import ABBREVIATIONS, SHOWN
+from gpclust.analysis.measures import ABBREVIATIONS, QUALITY, RECORDED
 from gpclust.analysis.results import Results
-from gpclust.analysis.stored import QUALITY
+from gpclust.analysis.sections import Column, Section, Table, TextColumn
 
 _COUNTS = {
     "n_features": "Features",
@@ -17,32 +15,29 @@ _COUNTS = {
     "n_noise": "Noise rows",
     "n_labellings": "Labellings",
 }
+_TYPES = {
+    "generator": "str",
+    **dict.fromkeys(_COUNTS, "Int64"),
+    **dict.fromkeys(QUALITY, "float64"),
+}
 
 
-def compute(results: Results) -> pd.DataFrame:
-    datasets = results.datasets.reset_index()
-    datasets["n_labellings"] = datasets["n_labellings"].fillna(datasets["labels"].notna() * 1)
-    generators = [json.loads(text).get("generator") for text in datasets["definition"]]
-    kinds = {"generator": "str"} | dict.fromkeys(_COUNTS, "Int64") | dict.fromkeys(QUALITY, float)
-    table = datasets.assign(generator=generators).astype(kinds)
-    return table[["dataset", "data_source", *kinds, "data_digest"]]
-
-
-def sections(results: Results, table: pd.DataFrame) -> list[Section]:
-    origins = np.where(table["data_source"] == "bundled", "scikit-learn", "a file")
-    columns = {
-        "Dataset": list(table["dataset"]),
-        "From": list(table["generator"].fillna(pd.Series(origins, table.index))),
-    }
+def datasets(results: Results) -> Table:
+    frame = results.datasets.reset_index()
+    frame["generator"] = [json.loads(text).get("generator") for text in frame["definition"]]
+    frame = frame[["dataset", "data_source", *_TYPES, "data_digest"]].astype(_TYPES)
+    origins = frame["data_source"].map({"bundled": "scikit-learn"}).fillna("a file")
+    columns: list[Column] = [
+        TextColumn("Dataset", frame["dataset"]),
+        TextColumn("From", frame["generator"].fillna(origins)),
+    ]
     for name, heading in _COUNTS.items():
-        if (table[name] > (1 if name == "n_labellings" else 0)).any():
-            columns[heading] = ["" if pd.isna(count) else f"{count:,}" for count in table[name]]
+        if (frame[name] > (1 if name == "n_labellings" else 0)).any():
+            columns.append(Column(heading, ["" if pd.isna(n) else f"{n:,}" for n in frame[name]]))
     notes = []
-    if table["fitness"].notna().any():
-        columns |= {
-            SHOWN[name].heading: list(map(SHOWN[name].text, table[name])) for name in QUALITY
-        }
+    if frame["fitness"].notna().any():
+        columns += [Column(RECORDED[q].heading, map(RECORDED[q].text, frame[q])) for q in QUALITY]
         notes.append(f"The last four columns measure the true partition. {ABBREVIATIONS}")
-    if table["fitness"].isna().any():
+    if frame["fitness"].isna().any():
         notes.append("Data without labels has no true partition to measure.")
-    return [Section("Datasets", columns, notes, ("Dataset", "From"))]
+    return Table(frame, [Section("Datasets", columns, notes)])

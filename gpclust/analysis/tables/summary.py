@@ -5,144 +5,116 @@ import json
 import numpy as np
 import pandas as pd
 
-from gpclust.analysis.cells import CELL, GAPS, are_best, cell_text, cells, outcomes
-from gpclust.analysis.display import Section, bold_if, marked_methods
-from gpclust.analysis.measures import ABBREVIATIONS
-from gpclust.analysis.notes import gap_notes, method_notes, score_notes, some_of
+from gpclust.analysis import notes
 from gpclust.analysis.results import Experiment
-from gpclust.analysis.stored import FLAGS
+from gpclust.analysis.scores import CELL, COUNTS, FLAGS, shown_cells
+from gpclust.analysis.sections import Cell, Column, Section, Table, TextColumn, paragraph
 from gpclust.runtime.wording import counted
 
-_STATUSES = {"n_runs": "finished", **{f"n_{gap}": gap for gap in GAPS if gap != "undefined"}}
+_STATUS_COUNTS = {name: status for name, status in COUNTS.items() if status != "undefined"}
 _LONGEST_CAUSE = 200
-_EXPLANATIONS = {
-    "Conn.": ABBREVIATIONS,
-    "Features": "Features: how many the formulas name.",
-    "Nodes": "Nodes: the size of the formulas as evolved.",
-    "Simplified": "Simplified: their size after simplifying.",
-    "Noise": "Noise: the share of rows that the method called noise. Each joins the cluster of "
-    "its nearest clustered row before any score.",
-}
+_LACKS_THE_SCORE = "status == 'finished' and outcome != 'finished'"
 
 
-def compute(experiment: Experiment) -> pd.DataFrame:
+def summary(experiment: Experiment) -> Table:
     """A row for each dataset and method, with the mean and deviation of every measure."""
     runs = experiment.runs
-    evolved = runs["method"].isin(experiment.generations["method"].unique())
-    derived = {
-        "n_features_used": runs["features_used"].map(len, na_action="ignore").where(evolved),
-        "noise_share": runs["n_noise"] / runs["dataset"].map(experiment.datasets["n_rows"]),
-    }
-    runs = runs.assign(**{k: v for k, v in derived.items() if k not in experiment.scores})
-    measures = runs[list(experiment.shown)].astype(float).replace([np.inf, -np.inf], np.nan)
-    measures.loc[runs["status"] != "finished", measures.columns != "seconds"] = np.nan
-    keys = [runs[key] for key in CELL]
-    moments = measures.groupby(keys, sort=False).agg(["mean", "std"])
+    values = runs[list(experiment.measures)].replace([np.inf, -np.inf], np.nan)
+    values.loc[runs["status"] != "finished", values.columns != "seconds"] = np.nan
+    counts = pd.DataFrame({name: runs["status"] == own for name, own in _STATUS_COUNTS.items()})
+    keys, groups = [runs[key] for key in CELL], runs.groupby(CELL, sort=False)
+    moments = values.groupby(keys, sort=False).agg(["mean", "std"])
     moments.columns = moments.columns.map("_".join)
-    counts = pd.DataFrame({name: runs["status"] == status for name, status in _STATUSES.items()})
-    groups = runs.groupby(CELL, sort=False)
     parts = [
         groups[["data_source", "is_reference", *FLAGS]].first(),
         counts.groupby(keys, sort=False).sum(),
         moments,
-        groups["preparation"].max().astype("str"),
+        groups["preparation"].max(),
     ]
-    table = pd.concat(parts, axis=1).reset_index()
-    table.insert(0, "experiment", experiment.name)
-    return table
+    frame = pd.concat(parts, axis=1).reset_index()
+    frame.insert(0, "experiment", experiment.name)
+    return Table(frame, [_means(experiment, frame), *_data_given(frame), *_gaps(experiment)])
 
 
-def sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
-    return [_means(experiment, table), *_given(table), *_gaps(experiment)]
-
-
-def _means(experiment: Experiment, table: pd.DataFrame) -> Section:
-    counts = zip(table["n_runs"], table[list(_STATUSES)].sum(axis=1), strict=True)
-    columns = {
-        "Dataset": list(table["dataset"]),
-        "Method": marked_methods(table),
-        "Runs": [str(n) if n == planned else f"{n} of {planned}" for n, planned in counts],
-    }
-    for measure, shown in experiment.shown.items():
-        means = table[f"{measure}_mean"]
-        if measure in experiment.score_names:
-            if any(texts := _score_cells(experiment, measure, table)):
-                columns[shown.heading + shown.arrow] = texts
-        elif means.any() if measure == "noise_share" else means.notna().any():
-            at_least = table["n_timed_out"].gt(0) & means.notna() & (measure == "seconds")
-            texts = ["≥" * mark + shown.text(m) for m, mark in zip(means, at_least, strict=True)]
-            columns[shown.heading + shown.arrow] = texts
-    notes = [
+def _means(experiment: Experiment, frame: pd.DataFrame) -> Section:
+    counts = zip(frame["n_runs"], frame[list(_STATUS_COUNTS)].sum(axis=1), strict=True)
+    columns = [
+        TextColumn("Dataset", frame["dataset"]),
+        notes.method_column(frame),
+        Column("Runs", [n if n == planned else f"{n} of {planned}" for n, planned in counts]),
+    ]
+    explanations = []
+    for name, measure in experiment.measures.items():
+        cells = _cells(experiment, name, frame)
+        if any(cells):
+            columns.append(Column(measure.label, cells))
+            explanations.append(measure.explanation)
+    remarks = [
         "Means over runs; ± is the standard deviation. Bold is a dataset's best mean, "
         "significant or not.",
-        *score_notes(experiment, list(experiment.shown)),
-        *gap_notes(experiment, experiment.score_names),
-        *method_notes(experiment),
+        notes.scores_note(experiment, list(experiment.measures)),
+        *notes.gap_notes(experiment, experiment.judging),
+        notes.terms_note(experiment),
+        paragraph(*explanations),
     ]
-    if keys := [text for heading, text in _EXPLANATIONS.items() if heading in columns]:
-        notes.append(" ".join(keys))
-    if table["n_timed_out"].any():
-        notes.append("≥: in Seconds, a run that timed out counts with its limit.")
-    if len(generated := table.loc[table["data_source"] == "generated", "dataset"].unique()):
-        notes.append(f"Generated for this study: {_datasets(list(generated), table)}.")
+    if frame["n_timed_out"].any():
+        remarks.append("≥: in Seconds, a run that timed out counts with its limit.")
+    generated = frame.loc[frame["data_source"] == "generated", "dataset"].unique()
+    if len(generated):
+        remarks.append(f"Generated for this study: {_datasets(list(generated), frame)}.")
     if experiment.datasets["labels"].isna().any():
-        notes.append("Data without labels has no ARI or F-measure.")
-    return Section(f"Summary of {experiment.name}", columns, notes, ("Dataset", "Method"))
+        remarks.append("Data without labels has no ARI or F-measure.")
+    return Section(f"Summary of {experiment.name}", columns, remarks)
 
 
-def _score_cells(experiment: Experiment, measure: str, table: pd.DataFrame) -> list[str]:
-    own, shown = cells(experiment, measure), experiment.shown[measure]
-    texts = {
-        (cell["dataset"], cell["method"]): bold_if(cell_text(cell, shown), is_best)
-        for cell, is_best in zip(own.to_dict("records"), are_best(own, shown), strict=True)
-    }
-    return [texts.get(key, "") for key in zip(table["dataset"], table["method"], strict=True)]
-
-
-def _given(table: pd.DataFrame) -> list[Section]:
-    by_method = table.iloc[np.argsort(pd.factorize(table["method"])[0], kind="stable")]
-    known = by_method[by_method["preparation"] != ""]
-    groups = known.groupby(["method", "preparation"], sort=False)
-    if not len(groups):
+def _cells(experiment: Experiment, name: str, frame: pd.DataFrame) -> list[Cell | str]:
+    """Those of one measure. Only a score has its deviation and its best shown."""
+    measure, means = experiment.measures[name], frame[f"{name}_mean"]
+    if name in experiment.judging:
+        cells = shown_cells(experiment.scores[name].cells, measure)
+        return [cells.get(key, "") for key in pd.MultiIndex.from_frame(frame[CELL])]
+    if name == "noise_share" and not means.any():
         return []
+    at_least = frame["n_timed_out"].gt(0) & means.notna() & (name == "seconds")
+    return list(np.where(at_least, "≥", "") + means.map(measure.text))
+
+
+def _data_given(frame: pd.DataFrame) -> list[Section]:
+    by_method = frame.iloc[np.argsort(pd.factorize(frame["method"])[0], kind="stable")]
+    groups = by_method[by_method["preparation"] != ""].groupby(
+        ["method", "preparation"], sort=False
+    )
     firsts = groups.head(1)
-    columns = {
-        "Method": marked_methods(firsts),
-        "Data given": list(firsts["preparation"]),
-        "On": [_datasets(list(own), table) for _, own in groups["dataset"]],
-    }
-    return [Section("What each method was given", columns, [], tuple(columns))]
+    columns = [
+        notes.method_column(firsts),
+        TextColumn("Data given", firsts["preparation"]),
+        TextColumn("On", [_datasets(list(own), frame) for _, own in groups["dataset"]]),
+    ]
+    return [Section("What each method was given", columns)] if len(firsts) else []
 
 
-def _datasets(names: list[str], table: pd.DataFrame) -> str:
-    return "every dataset" if len(names) == table["dataset"].nunique() else some_of(names)
+def _datasets(names: list[str], frame: pd.DataFrame) -> str:
+    return "every dataset" if len(names) == frame["dataset"].nunique() else notes.some_of(names)
 
 
 def _gaps(experiment: Experiment) -> list[Section]:
-    runs = experiment.runs
-    stopped = runs[runs["status"] != "finished"]
-    gaps = [stopped.assign(why=list(map(_why_stopped, stopped["status"], stopped["details"])))]
-    for measure in experiment.score_names:
-        outcome, word = outcomes(experiment, measure)["outcome"], experiment.shown[measure].word
-        lacking = outcome[(outcome != "finished") & outcome.index.isin(experiment.finished.index)]
-        own, default = runs.loc[lacking.index], lacking.replace("unfinished", "not computed")
-        errors = zip(map(json.loads, own["score_errors"]), default, strict=True)
-        reasons = (given.get(measure, otherwise) for given, otherwise in errors)
-        gaps.append(own.assign(why=[f"{word}: {reason}" for reason in reasons]))
-    found = pd.concat(each[[*CELL, "why"]] for each in gaps).dropna().sort_index(kind="stable")
-    if found.empty:
-        return []
-    counts = found.groupby([*CELL, "why"], sort=False).size().reset_index(name="n")
-    columns = {
-        "Dataset": list(counts["dataset"]),
-        "Method": list(counts["method"]),
-        "Runs": list(map(str, counts["n"])),
-        "Why": list(counts["why"]),
-    }
-    note = f"A score is missing for {found.index.nunique():,} of {counted(len(runs), 'run')}."
-    return [Section(f"Gaps in {experiment.name}", columns, [note], ("Dataset", "Method", "Why"))]
-
-
-def _why_stopped(status: str, details: str) -> str:
-    cause = json.loads(details).get("cause") if status == "failed" else None
-    return f"failed: {cause:.{_LONGEST_CAUSE}}" if cause else status.replace("_", " ")
+    runs, gaps = experiment.runs, []
+    for index, run in runs[runs["status"] != "finished"].iterrows():
+        cause = json.loads(run["details"]).get("cause") if run["status"] == "failed" else None
+        why = f"failed: {cause:.{_LONGEST_CAUSE}}" if cause else run["status"].replace("_", " ")
+        gaps.append((index, run["dataset"], run["method"], why))
+    for scores in (experiment.scores[name] for name in experiment.judging):
+        for index, run in scores.outcomes.query(_LACKS_THE_SCORE).iterrows():
+            default = "undefined" if run["outcome"] == "undefined" else "not computed"
+            why = json.loads(run["score_errors"]).get(scores.name, default)
+            gaps.append((index, run["dataset"], run["method"], f"{scores.measure.word}: {why}"))
+    found = pd.DataFrame(gaps, columns=["run", *CELL, "why"]).sort_values("run", kind="stable")
+    counts = found.groupby([*CELL, "why"], sort=False, as_index=False).size()
+    columns = [
+        TextColumn("Dataset", counts["dataset"]),
+        TextColumn("Method", counts["method"]),
+        Column("Runs", counts["size"]),
+        TextColumn("Why", counts["why"]),
+    ]
+    note = f"A score is missing for {found['run'].nunique():,} of {counted(len(runs), 'run')}."
+    return [Section(f"Gaps in {experiment.name}", columns, [note])] if gaps else []

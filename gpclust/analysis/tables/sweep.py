@@ -1,99 +1,79 @@
 """Fitness along a parameter grid, relative to its first value: the data of the paper's Figure 4."""
 
 import json
-from typing import Any
 
 import pandas as pd
 
-from gpclust.analysis.cells import CELL, LOST, are_best, cell_text, cells
-from gpclust.analysis.display import Section, bold_if, heading_for, typed_frame
 from gpclust.analysis.measures import Measure
 from gpclust.analysis.notes import gap_notes
 from gpclust.analysis.results import Experiment
-from gpclust.analysis.tables.grids import overall_texts
+from gpclust.analysis.scores import CELL, are_best, shown_cells, shown_means
+from gpclust.analysis.sections import Column, Section, Table, TextColumn, typed_frame
 from gpclust.runtime.wording import counted
 
 NO_GRID = "No method in this experiment has a grid of parameters."
-_MEAN = "The last row is over the datasets that have every value, and a score for every run."
+RELATIVE_FITNESS = Measure("Relative fitness", 3, better=1)
+_OVER_WHOLE_ROWS = (
+    "The last row is over the datasets that have every value, and a score for every run."
+)
 _SERIES = ["series", "parameter"]
-_COLUMNS = {
-    **dict.fromkeys(("experiment", "dataset", "method", "series", "parameter", "value"), "str"),
-    "n_runs": "int64",
-    **dict.fromkeys(("fitness_mean", "fitness_std", "ari_mean"), "float64"),
-    **dict.fromkeys(("relative_fitness", "relative_std"), "float64"),
-    "measure": "str",
-    **dict.fromkeys(("mean", "std"), "float64"),
-}
+_POSITION = dict.fromkeys(("experiment", *CELL, *_SERIES, "value"), "str")
 
 
-def compute(experiment: Experiment) -> pd.DataFrame:
+def sweep(experiment: Experiment) -> Table:
+    frame, sections, findings = grid_points(experiment), [], []
+    if frame.empty:
+        return Table(frame, [Section(f"Sweep in {experiment.name}", [], [NO_GRID])])
+    for (series, parameter), points in frame.groupby(_SERIES, sort=False):
+        for name in dict.fromkeys(["fitness", experiment.ranked.name, "ari"]):
+            cells = cells_along(experiment, name, points)
+            if len(cells):
+                sections.append(_section(experiment, name, cells, f"{series} by {parameter}"))
+            if name == (experiment.rank_by or "fitness"):
+                findings += _best_value(experiment, name, cells, series, parameter)
+    return Table(frame, sections, findings)
+
+
+def grid_points(experiment: Experiment) -> pd.DataFrame:
     """A row for each dataset and grid point. A series varies its grid's first parameter alone."""
-    fitness, ari, ranked = (
-        cells(experiment, measure).set_index(CELL).to_dict("index")
-        for measure in ("fitness", "ari", experiment.measure)
-    )
     firsts = experiment.runs.drop_duplicates(CELL)[[*CELL, "grid_point"]]
     rows = [
-        {
-            "experiment": experiment.name,
-            "dataset": dataset,
-            **_grid_position(method, point),
-            "n_runs": fitness[dataset, method]["n_runs"],
-            "fitness_mean": fitness[dataset, method]["mean"],
-            "fitness_std": fitness[dataset, method]["std"],
-            "ari_mean": ari.get((dataset, method), {}).get("mean"),
-            "measure": experiment.measure,
-            **{key: ranked.get((dataset, method), {}).get(key) for key in ("mean", "std")},
-        }
-        for dataset, method, text in firsts.itertuples(index=False)
-        if (point := json.loads(text))
+        {"experiment": experiment.name, "dataset": dataset, **_position(method, json.loads(point))}
+        for dataset, method, point in firsts.itertuples(index=False)
+        if json.loads(point)
     ]
-    table = typed_frame(rows, _COLUMNS)
+    frame = typed_frame(rows, _POSITION)
+    fitness, ari, ranked = (
+        frame[CELL].merge(experiment.scores[name].cells, how="left")
+        for name in ("fitness", "ari", experiment.ranked.name)
+    )
     # A dataset that lacks its series' first value has nothing to be relative to.
-    at_first = table["fitness_mean"].where(
-        table["value"] == table.groupby(_SERIES)["value"].transform("first")
+    is_first = frame["value"] == frame.groupby(_SERIES)["value"].transform("first")
+    first = fitness["mean"].where(is_first & (fitness["mean"] > 0))
+    first = first.groupby([frame[key] for key in ("dataset", *_SERIES)]).transform("max")
+    return frame.assign(
+        n_runs=fitness["n_runs"],
+        fitness_mean=fitness["mean"],
+        fitness_std=fitness["std"],
+        ari_mean=ari["mean"],
+        relative_fitness=fitness["mean"] / first,
+        relative_std=fitness["std"] / first,
+        measure=experiment.ranked.name,
+        mean=ranked["mean"],
+        std=ranked["std"],
     )
-    first = table.assign(first=at_first).groupby(["dataset", *_SERIES])["first"].transform("max")
-    first = first.where(first > 0)
-    return table.assign(
-        relative_fitness=table["fitness_mean"] / first, relative_std=table["fitness_std"] / first
-    )
 
 
-def sections(experiment: Experiment, table: pd.DataFrame) -> list[Section]:
-    if table.empty:
-        return [Section(f"Sweep in {experiment.name}", {}, [NO_GRID])]
-    found = []
-    for (series, parameter), rows in table.groupby(_SERIES, sort=False):
-        for measure in dict.fromkeys(["fitness", experiment.measure, "ari"]):
-            if len(own := _cells(experiment, measure, rows)):
-                found.append(_grid_section(experiment, measure, own, f"{series} by {parameter}"))
-    return found
+def cells_along(experiment: Experiment, name: str, points: pd.DataFrame) -> pd.DataFrame:
+    """The cells of a measure at these `grid_points`. Fitness is relative to the first value."""
+    position = points[[*CELL, *_SERIES, "value", "relative_fitness", "relative_std"]]
+    cells = position.merge(experiment.scores[name].cells)
+    if name == "fitness":
+        return cells.assign(mean=cells["relative_fitness"], std=cells["relative_std"])
+    return cells
 
 
-def findings(experiment: Experiment, table: pd.DataFrame) -> list[str]:
-    measure, sentences = swept_measure(experiment), []
-    shown = experiment.shown[measure]
-    for (series, parameter), rows in table.groupby(_SERIES, sort=False):
-        if (whole := _whole(_cells(experiment, measure, rows))).empty:
-            continue
-        means = whole.mean()
-        best, first = (shown.better * means).idxmax(), means.index[0]
-        extreme = "lowest" if shown.better < 0 else "highest"
-        sentence = f"The {shown.word} of {series} is {extreme} at {parameter}={best}"
-        if best != first and measure == "fitness":
-            sentence += f", {means[best]:.2f} times that at {first}"
-        elif best != first:
-            sentence += f", {shown.text(means[best])} against {shown.text(means[first])} at {first}"
-        sentences.append(f"{sentence}, on average over {counted(len(whole), 'dataset')}.")
-    return sentences
-
-
-def swept_measure(experiment: Experiment) -> str:
-    return experiment.rank_by or "fitness"
-
-
-def _grid_position(method: str, point: dict[str, Any]) -> dict[str, str]:
+def _position(method: str, point: dict[str, object]) -> dict[str, str]:
     (parameter, value), *others = (
         (name, value if isinstance(value, str) else json.dumps(value))
         for name, value in point.items()
@@ -104,40 +84,43 @@ def _grid_position(method: str, point: dict[str, Any]) -> dict[str, str]:
     return {"method": method, "series": series, "parameter": parameter, "value": value}
 
 
-def _cells(experiment: Experiment, measure: str, rows: pd.DataFrame) -> pd.DataFrame:
-    """Those of one series, with each one's `value`. Fitness is relative to the first."""
-    own = rows[[*CELL, "value", "relative_fitness", "relative_std"]].merge(
-        cells(experiment, measure)
-    )
-    return (
-        own.assign(mean=own["relative_fitness"], std=own["relative_std"])
-        if measure == "fitness"
-        else own
-    )
-
-
-def _whole(own: pd.DataFrame) -> pd.DataFrame:
+def _whole_means(cells: pd.DataFrame) -> pd.DataFrame:
     """The means by dataset and value, on the datasets where no value lacks one or lost a run."""
-    means = own["mean"].mask(own[[f"n_{gap}" for gap in LOST]].any(axis=1))
-    grid = own.assign(mean=means).pivot(index="dataset", columns="value", values="mean")
-    return grid[own["value"].unique()].dropna()
+    whole = cells.assign(mean=cells["mean"].mask(cells["n_lost"] > 0))
+    grid = whole.pivot(index="dataset", columns="value", values="mean")
+    return grid[cells["value"].unique()].dropna()
 
 
-def _grid_section(experiment: Experiment, measure: str, own: pd.DataFrame, along: str) -> Section:
-    shown, note = experiment.shown[measure], "Mean ± standard deviation over runs"
-    if measure == "fitness":
-        shown = Measure("Relative fitness", 3, 1)
-        note += f", over the mean at {own['value'].iloc[0]}"
-    texts = {
-        (cell["dataset"], cell["value"]): bold_if(cell_text(cell, shown), is_best)
-        for cell, is_best in zip(own.to_dict("records"), are_best(own, shown), strict=True)
-    }
-    datasets, whole = list(own["dataset"].unique()), _whole(own)
-    means = overall_texts(whole.mean(), pd.Series(False, whole.columns), shown)
-    columns = {"Dataset": [*datasets, "Mean"]}
+def _section(experiment: Experiment, name: str, cells: pd.DataFrame, along: str) -> Section:
+    measure, note = experiment.measures[name], "Mean ± standard deviation over runs"
+    if name == "fitness":
+        measure, note = RELATIVE_FITNESS, f"{note}, over the mean at {cells['value'].iloc[0]}"
+    datasets, whole = cells["dataset"].unique(), _whole_means(cells)
+    shown = shown_cells(
+        cells.assign(method=cells["value"], is_best=are_best(cells, measure)), measure
+    )
+    means = shown_means(whole.mean(), measure)
+    columns: list[Column] = [TextColumn("Dataset", [*datasets, "Mean"])]
     for value in whole.columns:
-        column = [texts.get((dataset, value), "") for dataset in datasets]
-        columns[heading_for(value)] = [*column, means.get(value, "")]
-    notes = [f"{note}; {shown.direction}. Bold is a row's best.", *gap_notes(experiment, [measure])]
-    notes += [_MEAN] * (len(whole) < len(datasets))
-    return Section(f"{shown.heading.strip()} of {along}", columns, notes, ("Dataset",), 1)
+        own = [shown.get((dataset, value), "") for dataset in datasets]
+        columns.append(Column(value, [*own, means.get(value, "")]))
+    notes = [f"{note}; {measure.direction}. Bold is a row's best.", *gap_notes(experiment, [name])]
+    if len(whole) < len(datasets):
+        notes.append(_OVER_WHOLE_ROWS)
+    return Section(f"{measure.heading} of {along}", columns, notes, n_totals=1)
+
+
+def _best_value(
+    experiment: Experiment, name: str, cells: pd.DataFrame, series: str, parameter: str
+) -> list[str]:
+    measure, whole = experiment.measures[name], _whole_means(cells)
+    if whole.empty:
+        return []
+    means = whole.mean()
+    best, first = (measure.better * means).idxmax(), means.index[0]
+    sentence = f"The {measure.word} of {series} is {measure.best} at {parameter}={best}"
+    if best != first and name == "fitness":
+        sentence += f", {means[best]:.2f} times that at {first}"
+    elif best != first:
+        sentence += f", {measure.text(means[best])} against {measure.text(means[first])} at {first}"
+    return [f"{sentence}, on average over {counted(len(whole), 'dataset')}."]

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from gpclust.analysis.outputs import FIGURE_MODULES, TABLE_MODULES
 from gpclust.models.method import Method
 from gpclust.runtime.digests import code_digest, files_digest
 from gpclust.runtime.errors import InputError
@@ -131,7 +130,7 @@ class Wiring:
         """Of the code, the report's template and the published figures."""
         page, published = Path(__file__).parents[2] / "analysis/report", shipped_files() / "data"
         return text_digest(
-            code_digest("gpclust.cli.analyze", *TABLE_MODULES.values(), *FIGURE_MODULES.values()),
+            code_digest("gpclust.cli.analyze"),
             files_digest(page, page.glob("page.[ch]*")),
             files_digest(published, published.glob("published/*.csv")),
         )

@@ -4,16 +4,17 @@ from math import erfc, exp, sqrt
 
 import numpy as np
 import pytest
+from scikit_posthocs import posthoc_dunn
 from statsmodels.stats.multitest import multipletests
 
-from gpclust.analysis.rank_tests import compare_methods, holm
+from gpclust.analysis.statistics import Sample, compare_methods, holm
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def compare(deterministic=(), **scores):
-    arrays = {name: np.array(values, float) for name, values in scores.items()}
-    omnibus, pairs = compare_methods(arrays, set(deterministic), reference=next(iter(scores)))
+    samples = {name: Sample(values, name in deterministic) for name, values in scores.items()}
+    omnibus, pairs = compare_methods(samples, reference=next(iter(scores)))
     return omnibus, {pair.method_a + pair.method_b: pair for pair in pairs}
 
 
@@ -88,3 +89,10 @@ def test_many_methods_meet_only_the_reference():
         "ae",
         "af",
     ]
+
+
+def test_dunns_test_is_that_of_scikit_posthocs():
+    groups = np.random.default_rng(0).integers(40, size=(3, 30)) + np.array([[0], [4], [9]])
+    pairs = compare(a=groups[0], b=groups[1], c=groups[2])[1].values()
+    expected = posthoc_dunn(groups.tolist(), p_adjust="holm").to_numpy()[np.triu_indices(3, 1)]
+    assert [pair.p_holm for pair in pairs] == pytest.approx(expected)
