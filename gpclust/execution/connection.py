@@ -15,6 +15,7 @@ from gpclust.execution.errors import ClusterError
 from gpclust.execution.local import local_client
 from gpclust.execution.monitor import ClusterMonitor
 from gpclust.execution.scheduler_file import Contact, read_scheduler_file
+from gpclust.runtime.errors import one_line
 
 _CONNECT_SECONDS = 10
 _ADDRESS = re.compile(r"((tcp|tls|wss?|ucxx?)://)?[^\s/\\]+:\d+|inproc://\S+")
@@ -70,7 +71,7 @@ def attach(cluster: str | os.PathLike[str]) -> Client:
             "`gpclust cluster` wrote, or set distributed.comm.tls in Dask's configuration"
         ) from error
     except (OSError, ValueError, RuntimeError) as error:
-        cause = re.sub(r"^in <.*?>: ", "", " ".join(str(error.__cause__ or error).split()))
+        cause = re.sub(r"^in <.*?>: ", "", one_line(error.__cause__ or error))
         cause = cause or f"nothing answered in {_CONNECT_SECONDS} s"
         raise ClusterError(f"cannot reach the Dask scheduler at {where}: {cause}") from error
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from distributed import Client
 from distributed.actor import ProxyRPC
@@ -14,12 +14,39 @@ from distributed.utils import silence_logging_cmgr as silence_logging  # noqa: F
 _REACH_SECONDS = 2.0
 
 
+class WorkerState(NamedTuple):
+    nanny: str | None
+    # Dask has paused it for its memory, and it runs nothing whose end could free some.
+    is_stalled: bool
+
+
 def start_on_loop(client: Client, call: Coroutine[Any, Any, Any]) -> Future[Any]:
     return asyncio.run_coroutine_threadsafe(call, cast(Any, client.loop).asyncio_loop)
 
 
 def scheduler_events(client: Client, timeout: float) -> Any:
     return client.sync(client.scheduler.events, topic="scheduler", callback_timeout=timeout)
+
+
+def worker_states(client: Client, timeout: float) -> dict[str, WorkerState]:
+    """By address. `Client.scheduler_info` has no timeout, and may give an old answer."""
+    identity = client.sync(client.scheduler.identity, n_workers=-1, callback_timeout=timeout)
+    states = {}
+    for address, facts in identity["workers"].items():
+        counts = facts["metrics"].get("task_counts", {})
+        is_running = bool(counts.get("executing") or counts.get("long-running"))
+        states[address] = WorkerState(
+            facts["nanny"], facts["status"] == "paused" and not is_running
+        )
+    return states
+
+
+def tasks_held(client: Client, workers: set[str], timeout: float) -> set[object]:
+    """The keys of the tasks that these workers were given, or none if there is no answer."""
+    with suppress(OSError):
+        held = client.sync(client.scheduler.processing, callback_timeout=timeout)
+        return {key for worker in workers for key in held.get(worker, ())}
+    return set()
 
 
 def nanny_log(client: Client, nanny: str, timeout: float) -> Any:

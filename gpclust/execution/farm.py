@@ -118,7 +118,7 @@ class Farm:
         return lost
 
     def _add_actors(self) -> None:
-        workers = self._monitor.workers()
+        workers = self._monitor.workers([w for w, actor in self._actors.items() if actor.ready])
         if workers:
             # An actor whose worker left before making it would be pending for ever.
             for worker in self._actors.keys() - workers:
@@ -126,11 +126,8 @@ class Farm:
         new = [worker for worker in workers if worker not in self._actors]
         # Farms on a large cluster should not all pick the same workers.
         random.Random().shuffle(new)
-        if new := new[: MAX_ACTORS - len(self._actors)]:
-            facts = self._client.scheduler_info(n_workers=-1).get("workers", {})
-            for worker in new:
-                nanny = facts.get(worker, {}).get("nanny")
-                self._actors[worker] = ActorHandle(self._client, worker, nanny)
+        for worker in new[: MAX_ACTORS - len(self._actors)]:
+            self._actors[worker] = ActorHandle(self._client, worker, workers[worker].nanny)
         # The scheduler does not count calls to actors as load. Without a task now and then, an
         # adaptive cluster would start no worker, and one with an idle timeout would stop.
         if self._empty_task is None or self._empty_task.done():

@@ -5,12 +5,13 @@ import logging
 import math
 import os
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
 from distributed import Client
 
-from gpclust.execution.dask_internals import start_on_loop
+from gpclust.execution.dask_internals import WorkerState, start_on_loop, worker_states
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.fingerprint import describe_difference, fingerprint
 from gpclust.execution.settings import QUEUE_STATE
@@ -20,6 +21,11 @@ _DEFAULT_WAIT_SECONDS = 60.0
 _NOTICE_SECONDS = 10.0
 _REPLY_SECONDS = 5.0
 _FIRST_ANSWER_SECONDS = 2.0
+_SILENT = "those that joined are busy or out of reach"
+_PAUSED = (
+    "Dask has paused those that joined, as they are near their memory limit. "
+    "Restart them with more memory, or with --memory-limit 0"
+)
 
 logger = logging.getLogger(__name__)
 
@@ -39,27 +45,30 @@ class ClusterMonitor:
         self._empty_since: float | None = None
         self._next_notice = _NOTICE_SECONDS
 
-    def workers(self) -> list[str]:
-        """The addresses of the workers now there, each known to run the same code as we do.
+    def workers(self, serving: Collection[str] = ()) -> dict[str, WorkerState]:
+        """The workers now there, by address, each known to run the same code as we do.
 
-        Raises ClusterError if the scheduler is gone, if a worker has other code, or if there has
-        been no worker for too long.
+        Raises ClusterError if the scheduler is gone, if a worker has other code, or if no worker
+        could work for too long. Those that are `serving` us through an actor can, even if paused.
         """
         self.require_scheduler()
         try:
-            present = set(self._client.nthreads(callback_timeout=_REPLY_SECONDS))
-            queue_state = {} if present & self._checked else self._queue_state()
+            present = worker_states(self._client, _REPLY_SECONDS)
+            stalled = {w for w, state in present.items() if state.is_stalled and w not in serving}
+            is_served = (present.keys() & self._checked) - stalled
+            queue_state = {} if is_served else self._queue_state()
         except OSError:
             self.require_scheduler()
             self._wait_for_workers({"state": "it does not answer"})
-            return []
-        self._check_code(present)
-        if self._checked or self._asked.keys() - self._unreachable:
+            return {}
+        self._check_code(set(present))
+        if (self._checked | (self._asked.keys() - self._unreachable)) - stalled:
             self._empty_since, self._next_notice = None, _NOTICE_SECONDS
+        elif present:
+            self._wait_for_workers(queue_state | {"state": _PAUSED if stalled else _SILENT})
         else:
-            silent = {"state": "those that joined are busy or out of reach"} if present else {}
-            self._wait_for_workers(queue_state | silent)
-        return sorted(self._checked)
+            self._wait_for_workers(queue_state)
+        return {worker: present[worker] for worker in sorted(self._checked)}
 
     def require_scheduler(self) -> None:
         if self._client.status != "running":

@@ -89,10 +89,10 @@ class ActorHandle:
             self.ready = True
         return self.ready
 
-    def start_scoring(self, programs: Programs) -> Any:
+    def start_scoring(self, programs: Programs) -> Future[bytes]:
         return self._start(self._call("score", pickle.dumps(programs, 5)))
 
-    def scores(self, reply: Any) -> np.ndarray:
+    def scores(self, reply: Future[Any]) -> np.ndarray:
         return pickle.loads(self._wait(reply))
 
     def release(self) -> None:
@@ -115,7 +115,7 @@ class ActorHandle:
         except Exception as error:
             raise ActorLost from error
 
-    def _wait(self, reply: Any) -> Any:
+    def _wait(self, reply: Future[Any]) -> Any:
         # A call to a vanished worker may never be answered, but the scheduler tells of the loss.
         while not self.lost:
             try:

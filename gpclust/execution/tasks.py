@@ -12,10 +12,12 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from itertools import count, islice, repeat
+from typing import Any, Generic, TypeVar
 
 from distributed import Client, Future, KilledWorker, get_worker
 
+from gpclust.execution.dask_internals import tasks_held
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.fingerprint import fingerprint
 from gpclust.execution.monitor import ClusterMonitor, other_code_error
@@ -35,21 +37,19 @@ def run_tasks(
     disk. An item that keeps killing workers is yielded with `KilledWorker`. A fault of the cluster
     raises ClusterError.
     """
-    monitor = ClusterMonitor(client)
-    monitor.workers()
-    work = _send(client, _Work(fingerprint(), function, shared))
+    tasks = _Tasks[Item](client, _Work(fingerprint(), function, shared))
     suspects = []
     try:
-        for item, outcome in _outcomes(client, monitor, work, list(items)):
+        for item, outcome in tasks.outcomes(list(items)):
             if isinstance(outcome, KilledWorker):
                 suspects.append(item)
             else:
                 yield item, outcome
         # Dask blames every task that a dead worker held, started or not. Alone, the others pass.
         for item in suspects:
-            yield from _outcomes(client, monitor, work, [item])
+            yield from tasks.outcomes([item])
     finally:
-        work.release()
+        tasks.release()
 
 
 @dataclass
@@ -69,46 +69,63 @@ class _OtherCode(Exception):
     pass
 
 
-def _send(client: Client, work: _Work) -> Future:
-    with warnings.catch_warnings():
-        # The advice is to scatter instead, but scattered data dies with its workers.
-        warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(pickle.loads, pickle.dumps(work, 5), key=f"data-{uuid.uuid4().hex}")
+class _Tasks(Generic[Item]):
+    """The work on the scheduler, and the tasks whose outcomes are awaited."""
 
+    def __init__(self, client: Client, work: _Work) -> None:
+        self._client, self._work, self._monitor = client, work, ClusterMonitor(client)
+        self._monitor.workers()
+        self._sent = self._send()
+        self._waiting: dict[Future, Item] = {}
+        self._done: queue.SimpleQueue[Future] = queue.SimpleQueue()
+        # Dask learns durations by a key's first word, and never moves a task that it thinks short.
+        self._keys = zip(repeat(f"run_{uuid.uuid4().hex}"), count(), strict=False)
 
-def _outcomes(
-    client: Client, monitor: ClusterMonitor, work: Future, items: list[Item]
-) -> Iterator[tuple[Item, Any]]:
-    if not items:
-        return
-    # Dask learns durations by the key's first word, and never moves a task that it thinks short.
-    batch = f"run_{uuid.uuid4().hex}"
-    keys = [(batch, number) for number in range(len(items))]
-    pickled = [pickle.dumps(item) for item in items]
-    futures = client.map(operator.call, [work] * len(items), pickled, key=keys)
-    waiting = dict(zip(futures, items, strict=True))
-    try:
-        for future in _as_done(futures, monitor):
-            outcome = _result_or_error(future, monitor)
+    def outcomes(self, items: list[Item]) -> Iterator[tuple[Item, Any]]:
+        self._submit(items)
+        checked = time.monotonic()
+        while self._waiting:
+            with suppress(queue.Empty):
+                if (future := self._done.get(timeout=_CHECK_SECONDS)) in self._waiting:
+                    outcome = _result_or_error(future, self._monitor)
+                    yield self._take_back(future), outcome
+            if self._waiting and time.monotonic() - checked >= _CHECK_SECONDS:
+                self._move_stalled()
+                checked = time.monotonic()
+
+    def release(self) -> None:
+        for future in (*self._waiting, self._sent):
             future.release()
-            yield waiting.pop(future), outcome
-    finally:
-        for future in waiting:
-            future.release()
 
+    def _send(self) -> Future:
+        pickled = pickle.dumps(self._work, 5)
+        with warnings.catch_warnings():
+            # The advice is to scatter instead, but scattered data dies with its workers.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(pickle.loads, pickled, key=f"data-{uuid.uuid4().hex}")
 
-def _as_done(futures: list[Future], monitor: ClusterMonitor) -> Iterator[Future]:
-    done: queue.SimpleQueue[Future] = queue.SimpleQueue()
-    for future in futures:
-        future.add_done_callback(done.put)
-    left, checked = len(futures), time.monotonic()
-    while left:
-        with suppress(queue.Empty):
-            yield done.get(timeout=_CHECK_SECONDS)
-            left -= 1
-        if left and time.monotonic() - checked >= _CHECK_SECONDS:
-            monitor.workers()
-            checked = time.monotonic()
+    def _submit(self, items: list[Item]) -> None:
+        if not items:
+            return
+        pickled, keys = [*map(pickle.dumps, items)], [*islice(self._keys, len(items))]
+        futures = self._client.map(operator.call, [self._sent] * len(items), pickled, key=keys)
+        self._waiting.update(zip(futures, items, strict=True))
+        for future in futures:
+            future.add_done_callback(self._done.put)
+
+    def _take_back(self, future: Future) -> Item:
+        future.release()
+        return self._waiting.pop(future)
+
+    def _move_stalled(self) -> None:
+        """Dask leaves a paused worker the tasks that it has, but gives it no new ones."""
+        stalled = {w for w, state in self._monitor.workers().items() if state.is_stalled}
+        held = tasks_held(self._client, stalled, _FETCH_SECONDS) if stalled else set()
+        stuck = [future for future in self._waiting if future.key in held]
+        if self._sent.key in held:
+            self._sent.release()
+            self._sent, stuck = self._send(), list(self._waiting)
+        self._submit([self._take_back(future) for future in stuck])
 
 
 def _result_or_error(future: Future, monitor: ClusterMonitor) -> Any:

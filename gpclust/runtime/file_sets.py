@@ -113,11 +113,11 @@ class FileSet:
         except (InputError, OSError) as error:
             message = str(error)
             if isinstance(error, OSError) and error.errno:
-                message = f"cannot write to {error.filename or self.subject}: {error.strerror}"
-            message = message.replace(f"{self._draft}{os.sep}", f"{self.folder / '_'}"[:-1])
-            if self.work.name in message and isinstance(error, OSError):
-                message = f"cannot write to {self.subject}: {error.strerror}"
-            raise InputError(message) from None
+                path = Path(error.filename or self.subject)
+                is_hidden = self.work.name in path.parts and self._draft not in path.parents
+                message = f"cannot write to {self.subject if is_hidden else path}: {error.strerror}"
+            folder = f"{self.folder / '_'}"[:-1]  # With its separator, and nothing for ".".
+            raise InputError(message.replace(f"{self._draft}{os.sep}", folder)) from None
 
     def _switch(self, names: Sequence[str]) -> None:
         self._old.mkdir()

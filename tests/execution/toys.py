@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from distributed import get_worker
 
 loads = []  # In a worker: the digest of each problem that arrived.
 held = weakref.WeakSet()
@@ -119,6 +120,20 @@ def hold(folder, item):
     Path(folder, f"held-{item}").touch()
     wait_until(lambda: not Path(folder, "stay").exists(), seconds=600)
     return item * item
+
+
+def pause(dask_worker):
+    """In a worker: pass the share of its memory limit at which Dask pauses it."""
+    dask_worker.memory_manager.memory_pause_fraction = 1e-9
+
+
+def fill_memory(shared, item):
+    """A run of some seconds, which pauses its worker if that is the doomed process."""
+    doomed, seconds = shared
+    if os.getpid() == doomed:
+        pause(get_worker())
+    time.sleep(seconds)
+    return os.getpid()
 
 
 def wait_until(condition, seconds=120):

@@ -13,6 +13,7 @@ from gpclust.execution.queue.folder import ClusterFolder
 from gpclust.execution.queue.options import QueueOptions
 from gpclust.execution.queue.serving import serve
 from gpclust.execution.settings import QUEUE_STATE
+from gpclust.runtime.errors import one_line
 
 _READY = "ready"
 _STOP_SECONDS = 120
@@ -66,7 +67,7 @@ def _serve_detached(
             traceback.print_exc()
         else:
             with pipe:
-                pipe.write(" ".join(str(error).split()))
+                pipe.write(one_line(error))
     finally:
         sys.stderr.flush()
         os._exit(0)
