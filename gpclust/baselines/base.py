@@ -3,11 +3,11 @@
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 
+from gpclust.metrics.noise import number_by_first_row
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import Constrained, StrOptions, check_parameters
 from gpclust.tables.preparation import prepare
@@ -49,8 +49,6 @@ class Baseline(Constrained, ClusterMixin, BaseEstimator):
 
     def _set_labels(self, labels: np.ndarray) -> np.ndarray:
         """Number the clusters from 0 in order of first row; return the old number of each."""
-        clustered = labels >= 0
-        self.labels_ = np.full(len(labels), -1, np.intp)
-        self.labels_[clustered], old_numbers = pd.factorize(labels[clustered])
+        self.labels_, old_numbers = number_by_first_row(labels)
         self.n_clusters_ = len(old_numbers)
         return old_numbers

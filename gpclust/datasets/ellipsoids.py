@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from gpclust.datasets.sampling import Seed, check_shape, random_source, size_range, stack_clusters
+from gpclust.runtime.blas import one_blas_thread
 
 _N_LAYOUTS = 50
 _N_STEPS = 500
@@ -60,7 +60,7 @@ def make_ellipsoids(
     sizes = rng.integers(least, most, n_clusters, endpoint=True)
     clusters = [_draw_ellipsoid(size, n_features, rng) for size in sizes]
     # BLAS only ranks layouts and computes no coordinate; one thread fixes its rounding as well.
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         origins = _search_origins(clusters, rng)
     return stack_clusters([c.points + origin for c, origin in zip(clusters, origins, strict=True)])
 

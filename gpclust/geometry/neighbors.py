@@ -45,29 +45,39 @@ class RowIndex:
         """Each query's k nearest rows."""
         _check(queries, k, len(self._rows))
         groups, query_groups = np.zeros(len(self._rows), np.int32), np.ones(len(queries), np.int32)
-        with Threads(n_jobs) as threads:
-            found, unsure = self._by_shortlists(groups, queries, query_groups, k, threads)
-            if len(unsure):
-                unsure = unsure[spatial_order(queries[unsure])]
-                tiles = make_tiles(queries, unsure)
-                rest = search_tiles(self._tiles, groups, tiles, query_groups, k, threads)
-                found.indices[unsure], found.distances[unsure] = rest
-        return found
+        return self._search(groups, queries, query_groups, k, n_jobs)
 
     def nearest_outside(
         self, groups: np.ndarray, is_query: np.ndarray, k: int, n_jobs: int | None = 1
     ) -> Neighbors:
         """For each row that `is_query`, the k nearest rows of other `groups` than its own."""
         groups, rows = groups.astype(np.int32), np.flatnonzero(is_query)
-        is_all = len(rows) == len(groups)
-        queries, query_groups = (self._rows, groups) if is_all else (self._rows[rows], groups[rows])
+        if is_query.all():
+            return self._search(groups, self._rows, groups, k, n_jobs, rows)
+        return self._search(groups, self._rows[rows], groups[rows], k, n_jobs, rows)
+
+    def _search(
+        self,
+        groups: np.ndarray,
+        queries: np.ndarray,
+        query_groups: np.ndarray,
+        k: int,
+        n_jobs: int | None,
+        own_rows: np.ndarray | None = None,
+    ) -> Neighbors:
+        """If the queries are rows of the index, `own_rows` says which: that saves ordering them."""
         with Threads(n_jobs) as threads:
             found, unsure = self._by_shortlists(groups, queries, query_groups, k, threads)
-            if len(unsure):
-                unsure = unsure[np.argsort(self._places[rows[unsure]])]
-                tiles = self._tiles if len(unsure) == len(groups) else make_tiles(queries, unsure)
-                rest = search_tiles(self._tiles, groups, tiles, query_groups, k, threads)
-                found.indices[unsure], found.distances[unsure] = rest
+            if not len(unsure):
+                return found
+            if own_rows is None:
+                unsure = unsure[spatial_order(queries[unsure])]
+            else:
+                unsure = unsure[np.argsort(self._places[own_rows[unsure]])]
+            is_whole = own_rows is not None and len(unsure) == len(groups)
+            tiles = self._tiles if is_whole else make_tiles(queries, unsure)
+            rest = search_tiles(self._tiles, groups, tiles, query_groups, k, threads)
+        found.indices[unsure], found.distances[unsure] = rest
         return found
 
     def _by_shortlists(

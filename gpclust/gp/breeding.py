@@ -27,6 +27,7 @@ class Breeding(NamedTuple):
     selection: str | Callable[..., Any] = "tournament"
     # The last so many scores are objectives, after the fitness. Those not in use are NaN.
     n_further_objectives: int = 0
+    parsimony: float = 0.0  # The share by which each node makes the fitness worse.
 
 
 class _Rules(NamedTuple):
@@ -38,11 +39,6 @@ class _Rules(NamedTuple):
     mutates: np.ndarray
 
 
-def expected_nodes(grammar: Grammar, population_size: int) -> int:
-    """A generous estimate of the nodes in a first population, which is the most varied."""
-    return int(population_size * grammar.n_trees * tree_nodes(grammar.max_depth))
-
-
 def first_population(grammar: Grammar, size: int, stream: np.ndarray) -> Population:
     """Ramped half-and-half."""
 
@@ -51,7 +47,7 @@ def first_population(grammar: Grammar, size: int, stream: np.ndarray) -> Populat
         _grow_trees(store, new_tree_builder(grammar, stream), roots.ravel())
         return roots
 
-    room = expected_nodes(grammar, size)
+    room = int(size * grammar.n_trees * tree_nodes(grammar.max_depth))
     return Population(*with_store(np.empty(0, NODE), room, build), grammar.own)
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from gpclust.gp.formula import Call, Formula
+from gpclust.gp.expression import Call, Formula
 from gpclust.gp.primitives import primitive_of, sum_of
 
 _ONE = 1.0  # The term that constants are multiples of.

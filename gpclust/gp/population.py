@@ -1,14 +1,15 @@
 """A population: shared nodes, and the roots of each individual's trees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gpclust.compilation.jit import kernel
 from gpclust.compilation.randomness import mix
-from gpclust.gp.formula import Call, Formula
+from gpclust.gp.expression import Call, Formula
 from gpclust.gp.nodes import NODE, NodeStore, compact, intern, with_store
 from gpclust.gp.opcodes import arity
 from gpclust.gp.primitives import CODES, CONSTANT, TERMINAL, OwnName, code_of, primitive_of
@@ -16,6 +17,7 @@ from gpclust.runtime.errors import InputError
 
 # A node to be added: its opcode, its value, and the numbers of three arguments.
 NewNode = tuple[int, float, int, int, int]
+Node = TypeVar("Node")
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,12 @@ class Population:
         """The population with these formulas: the same number for each individual."""
         indices = {name: index for index, name in enumerate(terminals)}
         numbers: dict[Formula, int] = {}
-        new: list[Any] = []
+        new: list[NewNode] = []
 
         def add(formula: Formula) -> int:
             if formula not in numbers:
                 arguments = formula.arguments if isinstance(formula, Call) else ()
-                new.append((*_encode(formula, indices), *map(add, arguments), 0, 0, 0)[:5])
+                new.append(new_node(*_encode(formula, indices), [*map(add, arguments)]))
                 numbers[formula] = len(new) - 1
             return numbers[formula]
 
@@ -48,7 +50,7 @@ class Population:
     def __len__(self) -> int:
         return len(self.roots)
 
-    def extended(self, new: Sequence[NewNode] | np.ndarray, roots: Any) -> Self:
+    def extended(self, new: Sequence[NewNode] | np.ndarray, roots: ArrayLike) -> Self:
         """The individuals at `roots`. New nodes are numbered on from these, arguments first."""
         table = np.array(new, np.float64, order="C").reshape(-1, 5)
 
@@ -98,16 +100,31 @@ class Population:
         return self.take([individual]).all_formulas(terminals)[0]
 
     def all_formulas(self, terminals: Sequence[str]) -> list[list[Formula]]:
+        formulas: list[Formula] = self.decode_nodes(terminals, lambda leaf: leaf, Call)
+        return [[formulas[root] for root in trees] for trees in self.roots.tolist()]
+
+    def decode_nodes(
+        self,
+        terminals: Sequence[str],
+        make_leaf: Callable[[str | float], Node],
+        make_call: Callable[[str, tuple[Node, ...]], Node],
+    ) -> list[Node]:
+        """Each node as a Python value, from a terminal or constant, or a function and arguments."""
         functions = {code: (name, primitive_of(name).arity) for code, name in self.names().items()}
-        decoded: list[Formula] = []
+        decoded: list[Node] = []
         columns = (self.nodes[field].tolist() for field in ("code", "value", "arguments"))
         for code, value, arguments in zip(*columns, strict=True):
             if code in (TERMINAL, CONSTANT):
-                decoded.append(value if code == CONSTANT else terminals[int(value)])
+                decoded.append(make_leaf(value if code == CONSTANT else terminals[int(value)]))
             else:
                 name, count = functions[code]
-                decoded.append(Call(name, tuple(decoded[number] for number in arguments[:count])))
-        return [[decoded[root] for root in trees] for trees in self.roots.tolist()]
+                decoded.append(make_call(name, tuple(decoded[k] for k in arguments[:count])))
+        return decoded
+
+
+def new_node(code: int, value: float, arguments: Sequence[int]) -> NewNode:
+    first, second, third, *_ = *arguments, 0, 0, 0
+    return code, value, first, second, third
 
 
 def _encode(formula: Formula, terminals: dict[str, int]) -> tuple[int, float]:

@@ -223,8 +223,7 @@ BY_CODE = {_FREE_CODES[place]: primitive for place, primitive in enumerate(PRIMI
 INLINED = dict(enumerate(_INLINED))
 CODES = {primitive.name: code for code, primitive in BY_CODE.items()}
 FUNCTIONS = {primitive.name: primitive for primitive in PRIMITIVES}
-# The papers' sets, for vector-valued trees and for scalar ones.
-VECTOR_FUNCTIONS = tuple(primitive.name for primitive in _INLINED)
+# The papers' set for scalar trees.
 ARITHMETIC = tuple(primitive.name for primitive in _INLINED if primitive.function)
 
 

@@ -3,20 +3,23 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from gpclust.compilation.randomness import new_stream
 from gpclust.gp.breeding import Breeding, first_population, next_population
-from gpclust.gp.formula import Formula
 from gpclust.gp.known_scores import KnownScores
-from gpclust.gp.plugins.selection import chosen_by, crowded_order, merit_in_order, objectives_in
+from gpclust.gp.plugins.selection import (
+    chosen_by,
+    crowded_order,
+    merit_in_order,
+    objectives_in,
+    with_parsimony,
+)
 from gpclust.gp.plugins.variation import varied
 from gpclust.gp.population import Population
 from gpclust.gp.primitives import Grammar
-
-Outcome = TypeVar("Outcome")
 
 
 class Record(NamedTuple):
@@ -85,8 +88,12 @@ class Search:
         """Each individual's scores. Only those not met before are computed."""
 
         def score(new: np.ndarray) -> np.ndarray:
-            scores = np.array(self._score(population.take(new)), float)
+            programs = population.take(new)
+            scores = np.array(self._score(programs), float)
             scores[np.isnan(scores[:, 0]), 0] = -np.inf
+            if self.breeding.parsimony:
+                sizes = programs.sizes()
+                scores[:, 0] = with_parsimony(scores[:, 0], self.breeding.parsimony, sizes)
             return scores
 
         return self._known.of(population.keys(), score)
@@ -131,21 +138,3 @@ class Search:
         everyone, scores = children.followed_by(last.population), np.vstack([scores, last.scores])
         kept = crowded_order(self._objectives(scores), everyone.sizes())[: len(children)]
         return everyone.take(kept), scores[kept]
-
-
-def best_exactly(
-    last: Generation, grammar: Grammar, judge: Callable[[list[Formula]], tuple[float, Outcome]]
-) -> tuple[list[Formula], float, Outcome]:
-    """The winner's formulas, and the exact fitness and outcome that `judge` gives them.
-
-    The search's scores may come from float32, so individuals are judged from the best down,
-    until none that is left scored higher than the best exact fitness. One usually settles it.
-    """
-    formulas = last.champion.formulas(0, grammar.terminals)
-    best = (formulas, *judge(formulas))
-    for individual in np.argsort(-last.scores[:, 0], kind="stable"):
-        if last.scores[individual, 0] <= best[1]:
-            break
-        formulas = last.population.formulas(individual, grammar.terminals)
-        best = max(best, (formulas, *judge(formulas)), key=lambda entry: entry[1])
-    return best

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from gpclust.gp.expression import count_nodes
-from gpclust.gp.formula import DEPTH_LIMIT, Call, Formula, walk
+from gpclust.gp.expression import Call, Formula, count_nodes, walk
+from gpclust.gp.formula import DEPTH_LIMIT
 from gpclust.gp.like_terms import collect_terms
-from gpclust.gp.primitive import Protection
+from gpclust.gp.primitive import Inlined, Protection
 from gpclust.gp.primitives import primitive_of
 from gpclust.runtime.callables import MissingCode
 
@@ -131,7 +131,8 @@ def _shorter(node: Formula) -> Iterator[Formula]:
     if not isinstance(node, Call):
         return
     primitive = primitive_of(node.function)
-    yield from sorted(node.arguments[getattr(primitive, "n_tests", 0) :], key=count_nodes)
+    n_tests = primitive.n_tests if isinstance(primitive, Inlined) else 0
+    yield from sorted(node.arguments[n_tests:], key=count_nodes)
     yield from primitive.shorter(*node.arguments)
     if _length(collected := collect_terms([node])) < _length([node]):
         yield collected[0]

@@ -1,4 +1,4 @@
-"""What the GP estimators share: their search parameters, and the course of a fit."""
+"""What the GP estimators share: their search parameters, and the checks before a search."""
 
 import copy
 import os
@@ -13,16 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from gpclust.execution.problem import Problem
 from gpclust.formats import fields
 from gpclust.formats.saving import Saveable
 from gpclust.geometry.tables import NeighborTables
-from gpclust.gp.breeding import expected_nodes
 from gpclust.gp.formula import DEPTH_LIMIT, Formula, parse_formula
 from gpclust.gp.plugins.functions import function_set, require_compilable
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
+from gpclust.gp.sizes import population_bytes
 from gpclust.methods.evolution import Evolution, breeding_of
 from gpclust.methods.plugins import check_plugins
 from gpclust.models.protocol import Replay, Structure
@@ -41,13 +40,10 @@ from gpclust.runtime.sklearn_internals import (
 from gpclust.tables.preparation import Prepared, prepare
 from gpclust.tables.scaling import SCALES
 
-# A node, its copies while breeding, its slots in the hash table, its step and its register.
-_BYTES_PER_NODE = 160
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
-    """A clusterer that evolves formulas. A subclass supplies the problem and reads the result.
+    """A clusterer that evolves formulas. A subclass's `fit` runs an `Evolution` on a problem.
 
     A problem's scores start with the fitness, where higher is better, and the number of clusters.
     """
@@ -88,25 +84,8 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
         """The fit's clustering of the prepared training rows, to try other formulas on."""
 
     @abstractmethod
-    def _grammar(self, columns: list[int]) -> Grammar:
-        """The programs to search, over the columns that are not constant."""
-
-    @abstractmethod
-    def _crossover(self) -> str | Callable[..., Any]: ...
-
-    @abstractmethod
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:
         """An estimate of the memory that the problem needs, scoring included."""
-
-    @abstractmethod
-    def _problem(
-        self, X: np.ndarray, columns: list[int], tables: NeighborTables | None, seed: int
-    ) -> Problem:
-        """The problem for the scaled rows, whose terminals read `columns`."""
-
-    @abstractmethod
-    def _set_fitted(self, X: np.ndarray, problem: Any, grammar: Grammar, last: Generation) -> None:
-        """Pick the winner, and set the fitted attributes that describe it."""
 
     def _prepare(self, X: ArrayLike) -> Prepared:
         return prepare(self, X)
@@ -120,13 +99,14 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
     def _functions(self) -> tuple[str, ...]:
         return function_set(self.functions)
 
-    def _n_further_objectives(self) -> int:
-        """How many of the problem's last scores are for objectives beyond the first."""
-        return 0
+    def _own_methods(self) -> tuple[Callable[..., object], ...]:
+        """The methods that a user's subclass defines. A checkpoint is for that code alone."""
+        return ()
 
-    def _sign(self) -> int:
-        """-1 if the problem's fitness is the negative of an objective that is minimised."""
-        return 1
+    def _check_parameters(self) -> None:
+        check_parameters(self)
+        check_plugins(self)
+        require_compilable(self._functions())
 
     def _note_features(self, features: np.ndarray) -> None:
         """Keep whatever is needed of the rows as they were before scaling."""
@@ -138,17 +118,15 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
         On Ctrl-C the model takes the best individual so far, and then the interrupt goes on up.
         """
         started = time.monotonic()
-        check_parameters(self)
-        check_plugins(self)
-        require_compilable(self._functions())
+        self._check_parameters()
         preparation, rows, varying, features, _ = self._prepare(X)
         self._require_memory(rows, self._grammar(varying))
         evolution = Evolution(self, digest := array_digest(rows), started)
         columns = self._select_columns(rows, varying, evolution.resumed_formulas())
         grammar = self._grammar(columns)
         problem = self._problem(rows, columns, tables, evolution.seed)
-        breeding = breeding_of(self, self._crossover(), self._n_further_objectives())
-        evolution.run(problem, grammar, breeding, self._status, self._sign())
+        breeding = breeding_of(self, self._crossover())
+        evolution.run(problem, grammar, breeding, self._status)
         self.preparation_, self.training_digest_, self.seed_ = preparation, digest, evolution.seed
         self.history_, self.stop_reason_ = evolution.history(), evolution.stop_reason
         self._note_features(features)
@@ -161,7 +139,7 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
         return f"best fitness {fitness:.4g}, K = {n_clusters:.0f}"
 
     def _require_memory(self, X: np.ndarray, grammar: Grammar) -> None:
-        programs = _BYTES_PER_NODE * expected_nodes(grammar, self.population_size)
+        programs = population_bytes(self.population_size, grammar.n_trees, grammar.max_depth)
         problem = self._problem_bytes(*X.shape)
         require_memory(
             programs + problem + 2 * X.nbytes,

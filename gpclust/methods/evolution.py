@@ -38,12 +38,10 @@ class Evolution:
         self._checkpoint = _checkpoint(estimator, data_digest)
         exists = self._checkpoint and self._checkpoint.path.exists()
         self._resumed = self._checkpoint if exists else None
-        if isinstance(estimator.random_state, Integral):
-            self.seed = int(estimator.random_state)
-        elif self._resumed:
+        if self._resumed and not isinstance(estimator.random_state, Integral):
             self.seed = self._resumed.seed()
         else:
-            self.seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
+            self.seed = draw_seed(estimator.random_state)
 
     def resumed_formulas(self) -> list[Formula]:
         return self._resumed.formulas() if self._resumed else []
@@ -114,7 +112,14 @@ class Evolution:
         return isinstance(answer, bool | np.bool_) and bool(answer)
 
 
-def breeding_of(estimator: Any, crossover: Any, n_further_objectives: int = 0) -> Breeding:
+def draw_seed(random_state: int | np.random.RandomState | None) -> int:
+    """A whole number is its own seed. Otherwise one is drawn, by scikit-learn's rules."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def breeding_of(estimator: Any, crossover: str | Callable[..., Any]) -> Breeding:
     return Breeding(
         int(estimator.population_size),
         int(estimator.tournament_size),
@@ -123,7 +128,6 @@ def breeding_of(estimator: Any, crossover: Any, n_further_objectives: int = 0) -
         crossover,
         estimator.mutation,
         estimator.selection,
-        n_further_objectives,
     )
 
 
@@ -134,8 +138,8 @@ def _checkpoint(estimator: Any, data_digest: str) -> Checkpoint | None:
     for name, value in estimator.get_params(deep=False).items():
         if name not in _FREE_ON_RESUMING:
             settings[name] = _plain(value, name in ("functions", *SEARCH_CODE))
-    if own_methods := getattr(estimator, "_own_methods", None):
-        settings["methods' code"] = callable_digest(own_methods())[0]
+    if own_methods := estimator._own_methods():
+        settings["methods' code"] = callable_digest(own_methods)[0]
     return Checkpoint(Path(estimator.checkpoint), settings)
 
 

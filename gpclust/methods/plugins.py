@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gpclust.methods.objectives.partitions import takes_outputs
 from gpclust.runtime.callables import MissingCode, accepts
 from gpclust.runtime.errors import InputError
 
@@ -22,5 +23,7 @@ def check_plugins(estimator: Any) -> None:
                 f"another fit. It was {function.name!r:.100}."
             )
         counts = (signature.count(",") + 1 for signature in signatures)
+        if name == "objective" and callable(function) and takes_outputs(function):
+            continue
         if callable(function) and not any(accepts(function, count) for count in counts):
             raise InputError(f"{name} must take the arguments ({') or ('.join(signatures)}).")

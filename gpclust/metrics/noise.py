@@ -8,6 +8,7 @@ data labels as noise has no right answer, so it is left out of the comparison wi
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from gpclust.geometry.neighbors import nearest_rows
@@ -25,6 +26,13 @@ class Agreement(NamedTuple):
 def is_noise(labels: np.ndarray) -> np.ndarray:
     """A mask of the negative labels. Text labels are never noise."""
     return labels < 0 if labels.dtype.kind in "if" else np.zeros(len(labels), bool)
+
+
+def number_by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The labels with clusters numbered from 0 in order of first row, and each one's old label."""
+    numbered, is_member = np.full(len(labels), NOISE, np.intp), labels >= 0
+    numbered[is_member], old_labels = pd.factorize(labels[is_member])
+    return numbered, old_labels
 
 
 def attach_noise(X: np.ndarray, labels: np.ndarray) -> np.ndarray:

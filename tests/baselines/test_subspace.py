@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from gpclust.baselines import DOC, PROCLUS
-from gpclust.baselines.doc.search import Rules, best_box
+from gpclust.baselines.doc.search import BoxRules, best_box
 from gpclust.baselines.proclus.steps import (
     find_dimensions,
     greedy,
@@ -56,7 +56,7 @@ def test_doc_stops_at_max_clusters_or_finds_none():
 @pytest.mark.parametrize("seed", range(10))
 def test_doc_finds_the_box_that_exhaustive_search_does(seed):
     near = np.random.default_rng(seed).random((70 + 20 * seed, 7)) < 0.6
-    rules = Rules(least_rows=12, feature_worth=-np.log(0.45), set_size=6, n_trials=5000)
+    rules = BoxRules(least_rows=12, feature_worth=-np.log(0.45), set_size=6, n_trials=5000)
 
     def quality(features):
         count = near[:, list(features)].all(axis=1).sum()

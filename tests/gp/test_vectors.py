@@ -4,7 +4,7 @@ import pytest
 from gpclust.gp.evaluation.columns import evaluate_columns
 from gpclust.gp.formula import format_formula, parse_formula
 from gpclust.gp.population import Population
-from gpclust.gp.primitives import VECTOR_FUNCTIONS, Grammar
+from gpclust.gp.primitives import ARITHMETIC, Grammar
 from gpclust.gp.vectors import lower_vectors
 from tests.feature_reference import construct
 from tests.gp.programs import bred_population
@@ -40,7 +40,7 @@ def test_functions_work_pairwise_and_stop_with_the_shortest(text, max_width, exp
 
 @pytest.mark.parametrize("max_width", [1, 3, 128])
 def test_lowered_trees_give_the_values_of_vector_trees(max_width):
-    grammar = Grammar(TERMINALS, 1, 6, VECTOR_FUNCTIONS + ("concat",) * 9)
+    grammar = Grammar(TERMINALS, 1, 6, ARITHMETIC + ("concat",) * 10)
     population = bred_population(grammar, 80, seed=max_width)
     X = np.random.default_rng(0).integers(-2, 3, (64, 4)) / 2
     expected = [construct(trees, X, max_width) for trees in texts(population)]

@@ -21,13 +21,14 @@ METHODS = {"split": Method("gpclust.methods.split.estimator.Split", traits=TRAIT
 ESTIMATOR = """
 import numpy as np
 
-from gpclust.gp.formula import evaluate, format_formula
+from gpclust.gp.formula import evaluate
 from gpclust.gp.primitives import Grammar
-from gpclust.methods.base import GPClusterer
+from gpclust.methods.objectives.estimator import ObjectiveClusterer
+from gpclust.methods.objectives.front import Judged
 from gpclust.methods.split.declaration import TRAITS
 from gpclust.formats import fields
 from gpclust.models.protocol import Replay, Structure
-from gpclust.models.terminals import columns_read, row_terminals
+from gpclust.models.terminals import row_terminals
 from gpclust.tables.preparation import new_rows
 
 
@@ -43,8 +44,11 @@ class Halves(Replay):
         self.rows, self.terminals, self.formula = rows, terminals, formula
 
     def score(self, programs, threads):
-        shares = [sides(f, self.rows).mean() for [f] in programs.all_formulas(self.terminals)]
-        return np.array([[share * (1 - share), 2] for share in shares])
+        formulas = programs.all_formulas(self.terminals)
+        return np.array([[self.fitness(sides(f, self.rows)), 2] for [f] in formulas])
+
+    def fitness(self, labels):
+        return float(labels.var())
 
     def labels(self):
         return sides(self.formula, self.rows)
@@ -53,8 +57,8 @@ class Halves(Replay):
         return np.array_equal(sides(formulas[0], self.rows), self.labels())
 
 
-class Split(GPClusterer):
-    traits = TRAITS
+class Split(ObjectiveClusterer):
+    traits, crossover, objective = TRAITS, "same-index", None
     saved_fields = {**fields.EVOLVED, "labels_": fields.Indices(("rows",), into="clusters")}
 
     def predict(self, X):
@@ -67,11 +71,8 @@ class Split(GPClusterer):
     def replay(self, rows):
         return Halves(rows, formula=self._parsed()[0])
 
-    def _grammar(self, columns):
+    def _grammar(self, X, columns):
         return Grammar(row_terminals(columns), 1, 3)
-
-    def _crossover(self):
-        return "same-index"
 
     def _problem_bytes(self, n_rows, n_features):
         return 0
@@ -79,11 +80,12 @@ class Split(GPClusterer):
     def _problem(self, X, columns, tables, seed):
         return Halves(X, row_terminals(columns))
 
-    def _set_fitted(self, X, problem, grammar, last):
-        formulas = last.champion.formulas(0, grammar.terminals)
-        self.formulas_, self.features_used_ = [format_formula(*formulas)], columns_read(formulas)
-        self.labels_, self.n_clusters_ = sides(*formulas, X), 2
-        self.fitness_ = self.objective_value_ = float(last.champion_scores[0])
+    def _judge(self, X, problem, grammar):
+        def judge(formulas):
+            labels = sides(*formulas, X)
+            return Judged(formulas, labels, np.array([problem.fitness(labels), 2]))
+
+        return judge
 """
 
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from gpclust.baselines.base import Seed, generator
 from gpclust.baselines.declaration import DOC_TRAITS
-from gpclust.baselines.doc.search import Rules, best_box
+from gpclust.baselines.doc.search import BoxRules, best_box
 from gpclust.baselines.subspace import SubspaceBaseline, varying_features
 from gpclust.compilation.randomness import new_stream
 from gpclust.metrics.noise import NOISE
@@ -96,18 +96,18 @@ class DOC(SubspaceBaseline):
             yield _Box(left[box.seed], box.features, left[box.rows])
             left = np.delete(left, box.rows)
 
-    def _rules(self, n_rows: int, n_features: int) -> Rules:
+    def _rules(self, n_rows: int, n_features: int) -> BoxRules:
         """The paper's r and m, which find a near-optimal box with a chance of at least a half."""
         set_size = math.ceil(math.log(2 * n_features) / -math.log(2 * self.beta))
         log_trials = set_size * math.log(2 / self.alpha) + math.log(math.log(4))
-        return Rules(
+        return BoxRules(
             least_rows=max(math.ceil(round(self.alpha * n_rows, 6)), 2),
             feature_worth=-math.log(self.beta),
             set_size=min(set_size, n_rows),
             n_trials=round(math.exp(min(log_trials, math.log(self.max_trials)))),
         )
 
-    def _best_box(self, X: np.ndarray, rules: Rules, rng: np.random.Generator) -> _Box | None:
+    def _best_box(self, X: np.ndarray, rules: BoxRules, rng: np.random.Generator) -> _Box | None:
         best, to_beat = None, 0.0
         stream = new_stream(int(rng.integers(2**63)))
         for seed in rng.permutation(len(X))[: math.ceil(min(2 / self.alpha, len(X)))]:

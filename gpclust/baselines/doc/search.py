@@ -13,7 +13,7 @@ from gpclust.compilation.randomness import below
 from gpclust.compilation.simd import pop_lane
 
 
-class Rules(NamedTuple):
+class BoxRules(NamedTuple):
     least_rows: int
     feature_worth: float  # log(1 / beta)
     set_size: int  # The rows in a discriminating set
@@ -21,7 +21,7 @@ class Rules(NamedTuple):
 
 
 def best_box(
-    near: np.ndarray, rules: Rules, to_beat: float, stream: np.ndarray
+    near: np.ndarray, rules: BoxRules, to_beat: float, stream: np.ndarray
 ) -> tuple[float, np.ndarray]:
     """The quality and the feature mask of the best box found, if that exceeds `to_beat`.
 
@@ -47,7 +47,7 @@ def _run_trials(
     by_row: np.ndarray,
     n_near: np.ndarray,
     by_feature: np.ndarray,
-    rules: Rules,
+    rules: BoxRules,
     quality: float,
     stream: np.ndarray,
     best: np.ndarray,
@@ -80,7 +80,7 @@ def _run_trials(
 
 
 @helper
-def _eligible(n_near: np.ndarray, n_rows: int, rules: Rules, quality: float) -> tuple[int, int]:
+def _eligible(n_near: np.ndarray, n_rows: int, rules: BoxRules, quality: float) -> tuple[int, int]:
     """How many of the first rows could be in a better box, and the fewest features it could have.
 
     A set with any other row is sure to fail, so never drawing one only saves trials.

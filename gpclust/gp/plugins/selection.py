@@ -22,6 +22,12 @@ def objectives_in(scores: np.ndarray, n_further: int) -> np.ndarray:
     return objectives
 
 
+def with_parsimony(fitness: np.ndarray, parsimony: float, n_nodes: np.ndarray | int) -> np.ndarray:
+    """The fitness made worse by a share for each node, whatever its sign."""
+    burden = 1 + parsimony * n_nodes
+    return np.where(fitness > 0, fitness / burden, fitness * burden)
+
+
 def merit_in_order(objectives: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """One number that compares as the objectives do, each settling the ties of those before it.
 

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from numbers import Real
 from types import MappingProxyType
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,13 +14,7 @@ from gpclust.runtime.errors import InputError
 Path = tuple[int, ...]
 
 
-class _Parts(NamedTuple):
-    label: str | float
-    children: tuple["Tree", ...]
-    size: int
-    depth: int
-
-
+@dataclass(frozen=True, init=False, repr=False)
 class Tree:
     """A formula that cannot be changed: `Tree("add", Tree("I0F3"), Tree(0.5))`.
 
@@ -37,8 +31,10 @@ class Tree:
         The number of nodes, and of levels. A lone leaf has 1 of each.
     """
 
-    __slots__ = ("_parts",)
-    _parts: _Parts
+    label: str | float
+    children: tuple["Tree", ...]
+    size: int
+    depth: int
 
     def __init__(self, label: str | float, *children: "Tree | str | float") -> None:
         if not isinstance(label, str):
@@ -48,24 +44,8 @@ class Tree:
         trees = tuple([child if isinstance(child, Tree) else Tree(child) for child in children])
         size = depth = 0
         for tree in trees:
-            size, depth = size + tree._parts.size, max(depth, tree._parts.depth)
-        self._parts = _Parts(label, trees, size + 1, depth + 1)
-
-    @property
-    def label(self) -> str | float:
-        return self._parts.label
-
-    @property
-    def children(self) -> tuple["Tree", ...]:
-        return self._parts.children
-
-    @property
-    def size(self) -> int:
-        return self._parts.size
-
-    @property
-    def depth(self) -> int:
-        return self._parts.depth
+            size, depth = size + tree.size, max(depth, tree.depth)
+        vars(self).update(label=label, children=trees, size=size + 1, depth=depth + 1)
 
     def paths(self) -> list[Path]:
         """The path to every node, parents first."""
@@ -87,14 +67,8 @@ class Tree:
 
     def _paths(self, path: Path) -> Iterator[Path]:
         yield path
-        for place, child in enumerate(self._parts.children):
+        for place, child in enumerate(self.children):
             yield from child._paths((*path, place))
-
-    def __eq__(self, other: Any) -> bool:
-        return isinstance(other, Tree) and self._parts == other._parts
-
-    def __hash__(self) -> int:
-        return hash(self._parts)
 
     def __repr__(self) -> str:
         """As in `formulas_`."""

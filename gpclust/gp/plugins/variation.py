@@ -6,7 +6,7 @@ import numpy as np
 
 from gpclust.gp.breeding import Breeding
 from gpclust.gp.plugins.tree import Tree, TreeGrammar
-from gpclust.gp.population import Population
+from gpclust.gp.population import NewNode, Population, new_node
 from gpclust.gp.primitives import CONSTANT, TERMINAL, Grammar, code_of, primitive_of
 from gpclust.runtime.errors import InputError
 
@@ -43,18 +43,11 @@ class _Trees:
         self._population, self._grammar = population, grammar
         self._functions = {(f, primitive_of(f).arity): code_of(f) for f in grammar.functions}
         self._terminals = {name: index for index, name in enumerate(grammar.terminals)}
-        self._roots, self._new = population.roots.tolist(), list[Any]()
-        self._trees: list[Tree] = []  # By node number. Holding them also keeps their ids apart.
-        names = {code: (str(f), primitive_of(f).arity) for code, f in population.names().items()}
-        columns = (population.nodes[field].tolist() for field in ("code", "value", "arguments"))
-        for code, value, arguments in zip(*columns, strict=True):
-            if code in names:
-                name, count = names[code]
-                self._trees.append(Tree(name, *[self._trees[k] for k in arguments[:count]]))
-            else:
-                self._trees.append(
-                    Tree(grammar.terminals[int(value)] if code == TERMINAL else value)
-                )
+        self._roots, self._new = population.roots.tolist(), list[NewNode]()
+        # By node number. Holding them also keeps their ids apart.
+        self._trees = population.decode_nodes(
+            grammar.terminals, Tree, lambda name, children: Tree(str(name), *children)
+        )
         self._numbers = {id(tree): number for number, tree in enumerate(self._trees)}
 
     def get(self, place: int) -> list[Tree]:
@@ -78,7 +71,7 @@ class _Trees:
     def _number(self, tree: Tree, operator: str) -> int:
         if id(tree) not in self._numbers:
             arguments = [self._number(child, operator) for child in tree.children]
-            self._new.append((*self._encoded(tree, operator), *arguments, 0, 0, 0)[:5])
+            self._new.append(new_node(*self._encoded(tree, operator), arguments))
             self._numbers[id(tree)] = len(self._trees)
             self._trees.append(tree)
         return self._numbers[id(tree)]

@@ -1,12 +1,10 @@
 """`FormulaClusterer`, the public base of a new method."""
 
-import copy
 import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,38 +13,35 @@ from gpclust.formats import fields
 from gpclust.geometry.neighbors import nearest_rows
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ensure_tables
 from gpclust.gp.breeding import CROSSOVERS
-from gpclust.gp.formula import Formula, format_formula, terminals_in
+from gpclust.gp.formula import terminals_in
 from gpclust.gp.primitives import Grammar
-from gpclust.gp.simplify import count_nodes
 from gpclust.methods.formula.problem import (
     BATCH_BYTES,
-    Cluster,
     FormulaProblem,
     FormulaReplay,
     Terminals,
     checked_terminals,
-    labels_of,
     outputs_of,
 )
 from gpclust.methods.gpkmeans.model import require_no_overflow
 from gpclust.methods.objectives.estimator import ObjectiveClusterer
-from gpclust.methods.objectives.front import FRONT_FIELDS, Judge, Judged
+from gpclust.methods.objectives.front import FRONT_FIELDS, Judge
 from gpclust.methods.objectives.partitions import N_FURTHER, PartitionScorer
 from gpclust.metrics.quality import cluster_quality
 from gpclust.models.method import TRIVIAL_SEARCH, Cost, Traits
 from gpclust.models.protocol import Structure
-from gpclust.models.terminals import columns_read, row_terminals, side_and_column
+from gpclust.models.terminals import row_terminals, side_and_column
 from gpclust.runtime.callables import accepts
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
-from gpclust.tables.preparation import Prepared, new_rows, prepare
+from gpclust.tables.preparation import new_rows
 
 _DEPTH = 5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class FormulaClusterer(ObjectiveClusterer):
+class FormulaClusterer(ObjectiveClusterer[FormulaProblem]):
     """The base of a new GP method, whose trees give each row some numbers.
 
     A subclass defines `cluster`, and may define `terminals`, `default_objective` and `predict`.
@@ -116,7 +111,11 @@ scaling_, rows_
         return dict(zip(row_terminals(range(X.shape[1])), X.T, strict=True))
 
     def default_objective(self, X: np.ndarray, labels: np.ndarray, tables: NeighborTables) -> Any:
-        """What is maximised if `objective` is None. Unless it is overridden, GPGC's fitness."""
+        """What is maximised if `objective` is None. Unless it is overridden, GPGC's fitness.
+
+        Yours is called for every individual, straight after `cluster` and on the same object. It
+        may ask for the trees' outputs with one more parameter, named `outputs`.
+        """
         return cluster_quality(X, labels, tables=tables).fitness
 
     def outputs(self, X: ArrayLike) -> np.ndarray:
@@ -143,10 +142,9 @@ scaling_, rows_
         return Structure(formulas, False, steps, np.arange(self.preparation_.n_features), words)
 
     def replay(self, rows: np.ndarray) -> FormulaReplay:
-        return FormulaReplay(self._terminals(rows, rows), self._cluster(self.seed_), self._parsed())
+        return FormulaReplay(self._terminals(rows, rows), self._bare(), self.seed_, self._parsed())
 
-    def _own_methods(self) -> tuple[Any, ...]:
-        """What a subclass defines. A checkpoint is for that code alone."""
+    def _own_methods(self) -> tuple[Callable[..., object], ...]:
         classes = (cls for cls in type(self).__mro__ if cls not in FormulaClusterer.__mro__)
         members = ((name, value) for cls in classes for name, value in sorted(vars(cls).items()))
         return tuple(f for name, f in members if inspect.isfunction(f) and name[:2] != "__")
@@ -158,75 +156,50 @@ scaling_, rows_
         self._require_rows()
         return outputs_of(self._parsed(), self._terminals(rows, self.rows_))
 
-    def _bare(self) -> "FormulaClusterer":
+    def _bare(self) -> Self:
         """A copy for the workers, without what only the loop or a fitted model needs."""
-        twin = copy.copy(self)
-        fitted = [name for name in vars(twin) if name in self.saved_fields or name == "_values"]
-        for name in fitted:
-            delattr(twin, name)
-        twin.__dict__.update(dict.fromkeys(("callback", "selection", "crossover", "mutation")))
+        twin = object.__new__(type(self))
+        twin.__dict__.update({k: v for k, v in vars(self).items() if k not in self.saved_fields})
+        twin.__dict__.update(
+            dict.fromkeys(("client", "callback", "selection", "crossover", "mutation"))
+        )
         return twin
 
-    def _cluster(self, seed: int) -> Cluster:
-        return partial(_cluster_with, self._bare(), seed)
-
-    def _prepare(self, X: ArrayLike) -> Prepared:
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
         for name, parameters in (("cluster", "outputs, seed"), ("terminals", "X, training")):
             if not accepts(getattr(self, name), 2):
                 raise InputError(f"{type(self).__name__}.{name} must take (self, {parameters}).")
-        prepared = prepare(self, X)
-        terminals = self._terminals(prepared.rows, prepared.rows)
-        columns = {*row_terminals(prepared.varying)}
-        self._values = {
+
+    def _varying_terminals(self, X: np.ndarray, columns: list[int]) -> Terminals:
+        terminals, varying = self._terminals(X, X), {*row_terminals(columns)}
+        return {
             name: values
             for name, values in terminals.items()
-            if (name in columns if side_and_column(name) else np.ptp(values) > 0)
+            if (name in varying if side_and_column(name) else np.ptp(values) > 0)
         } or terminals
-        return prepared
 
-    def _grammar(self, columns: list[int]) -> Grammar:
-        depth = int(self.max_depth or _DEPTH)
-        return Grammar(tuple(self._values), int(self.n_trees), depth, self._functions())
-
-    def _crossover(self) -> str | Callable[..., Any]:
-        return self.crossover
+    def _grammar(self, X: np.ndarray, columns: list[int]) -> Grammar:
+        terminals, depth = self._varying_terminals(X, columns), int(self.max_depth or _DEPTH)
+        return Grammar(tuple(terminals), int(self.n_trees), depth, self._functions())
 
     def _n_further_objectives(self) -> int:
         return N_FURTHER
 
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:
-        tables = n_rows * (24 * len(self._values) + 48 * CONNECTEDNESS_NEIGHBORS)
+        tables = n_rows * (24 * n_features + 48 * CONNECTEDNESS_NEIGHBORS)
         return tables + BATCH_BYTES * thread_count(self.n_jobs)
 
     def _problem(
         self, X: np.ndarray, columns: list[int], tables: NeighborTables | None, seed: int
     ) -> FormulaProblem:
         tables = ensure_tables(X, CONNECTEDNESS_NEIGHBORS, tables, self.n_jobs)
-        objective = self.objective or self._bare().default_objective
+        terminals, method = self._varying_terminals(X, columns), self._bare()
+        objective = self.objective or method.default_objective
         scorer = PartitionScorer(objective, X, tables, CONNECTEDNESS_NEIGHBORS)
-        values = self.__dict__.pop("_values")
-        return FormulaProblem(values, self._cluster(seed), scorer, float(self.parsimony))
+        is_overridden = type(self).default_objective is not FormulaClusterer.default_objective
+        return FormulaProblem(terminals, method, seed, scorer, is_overridden and not self.objective)
 
     def _judge(self, X: np.ndarray, problem: FormulaProblem, grammar: Grammar) -> Judge:
         self.rows_ = X
-
-        def judge(formulas: list[Formula]) -> Judged:
-            labels: Any = labels_of(problem.cluster, outputs_of(formulas, problem.terminals))
-            scores = problem.scores_of(labels, count_nodes(*formulas))
-            return Judged(
-                scores,
-                lambda: {
-                    "formulas_": [format_formula(formula) for formula in formulas],
-                    "labels_": labels,
-                    "n_clusters_": int(scores[1]),
-                    "objective_value_": float(scores[0]),
-                    "fitness_": cluster_quality(X, labels, tables=problem.scorer.tables).fitness,
-                    "features_used_": columns_read(formulas),
-                },
-            )
-
-        return judge
-
-
-def _cluster_with(method: FormulaClusterer, seed: int, outputs: np.ndarray) -> Any:
-    return method.cluster(outputs, seed)
+        return problem.judge

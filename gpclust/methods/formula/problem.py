@@ -1,34 +1,44 @@
 """The problem of a user's own method: compiled trees, and then their Python."""
 
+import copy
 import pickle
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 
 from gpclust.compilation.shipping import ship
-from gpclust.compilation.simd import LANES
+from gpclust.geometry.kmeans.tiles import in_tiles
 from gpclust.gp.evaluation.columns import evaluate_columns
 from gpclust.gp.formula import Formula, evaluate
 from gpclust.gp.population import Population
-from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores, with_parsimony
+from gpclust.methods.objectives.front import Judged
+from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
+from gpclust.metrics.noise import NOISE, number_by_first_row
+from gpclust.metrics.quality import cluster_quality
 from gpclust.models.protocol import Replay
 from gpclust.models.terminals import side_and_column
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.threads import Threads
 
 Terminals = dict[str, np.ndarray]
-Cluster = Callable[[np.ndarray], Any]
-
-_TILE = 4 * LANES
 BATCH_BYTES = 64 << 20
 _LARGEST_OUTPUT = 1e100  # Squares of more would overflow in a distance.
 
 
-def checked_terminals(given: Any, X: np.ndarray) -> Terminals:
+class UserMethod(Protocol):
+    """The user's code in a `FormulaClusterer`."""
+
+    default_objective: Callable[..., Any]
+
+    def cluster(self, outputs: np.ndarray, seed: int) -> ArrayLike | None: ...
+
+
+def checked_terminals(given: object, X: np.ndarray) -> Terminals:
     if not (isinstance(given, Mapping) and given):
         raise InputError(f"terminals must return a dict of names and arrays, not {given!r:.40}.")
     terminals = {name: np.asarray(values) for name, values in given.items()}
@@ -53,9 +63,10 @@ def outputs_of(formulas: list[Formula], terminals: Terminals) -> np.ndarray:
     return np.column_stack([np.broadcast_to(column, shape) for column in values])
 
 
-def labels_of(cluster: Cluster, outputs: np.ndarray) -> np.ndarray | None:
+def labels_of(method: UserMethod, outputs: np.ndarray, seed: int) -> np.ndarray | None:
     """Labels from 0 in order of first row, and -1 for noise; or None for an unusable individual."""
-    if not np.abs(outputs).max() <= _LARGEST_OUTPUT or (answer := cluster(outputs)) is None:
+    is_usable = np.abs(outputs).max() <= _LARGEST_OUTPUT
+    if not is_usable or (answer := method.cluster(outputs, seed)) is None:
         return None
     labels = np.asarray(answer)
     if labels.shape != outputs.shape[:1] or labels.dtype.kind not in "biu":
@@ -63,61 +74,78 @@ def labels_of(cluster: Cluster, outputs: np.ndarray) -> np.ndarray | None:
             f"cluster must return a whole number for each of the {len(outputs):,} rows, "
             f"not {labels.dtype} values of shape {labels.shape}."
         )
-    numbered, is_member = np.full(len(labels), -1, np.intp), labels >= 0
-    numbered[is_member] = pd.factorize(labels[is_member])[0]
-    return numbered
+    return number_by_first_row(labels)[0]
 
 
+@dataclass(eq=False)
 class FormulaProblem:
-    def __init__(
-        self, terminals: Terminals, cluster: Cluster, scorer: PartitionScorer, parsimony: float
-    ) -> None:
-        self.terminals, self.cluster, self.scorer = terminals, cluster, scorer
-        self.parsimony, self.digest = parsimony, scorer.digest
+    terminals: Terminals
+    method: UserMethod
+    seed: int
+    scorer: PartitionScorer
+    # Whether the objective is the method's own, which may read whatever `cluster` left behind.
+    has_own_objective: bool
+
+    @property
+    def digest(self) -> str:
+        return self.scorer.digest
 
     def score(self, programs: Population, threads: Threads) -> np.ndarray:
         n_rows, n_trees = len(next(iter(self.terminals.values()))), programs.roots.shape[1]
-        scores, sizes = np.tile(failed_scores(), (len(programs), 1)), programs.sizes()
+        scores = np.tile(failed_scores(), (len(programs), 1))
 
         def work(start: int, stop: int) -> None:
+            method = copy.copy(self.method)  # No other thread can then change its attributes.
             values, places = evaluate_columns(programs.take(np.arange(start, stop)), self._tiles)
             for individual, trees in enumerate(places.reshape(-1, n_trees), start):
-                labels = labels_of(self.cluster, values[trees, :n_rows].T.copy())
-                scores[individual] = self.scores_of(labels, sizes[individual])
+                scores[individual] = self._outcome(method, values[trees, :n_rows].T)[1]
 
         step = min(BATCH_BYTES // (8 * n_rows * n_trees), -(-len(programs) // (4 * threads.count)))
         threads.share(work, len(programs), max(step, 1))
         return scores
 
-    def scores_of(self, labels: np.ndarray | None, n_nodes: int) -> np.ndarray:
-        scores = failed_scores() if labels is None else self.scorer.scores(labels).copy()
-        scores[0] = with_parsimony(scores[0], self.parsimony, n_nodes)
-        return scores
+    def judge(self, formulas: list[Formula]) -> Judged:
+        return Judged(formulas, *self._outcome(self.method, outputs_of(formulas, self.terminals)))
+
+    def fitness(self, labels: np.ndarray) -> float:
+        return cluster_quality(self.scorer.X, labels, tables=self.scorer.tables).fitness
+
+    def _outcome(self, method: UserMethod, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """An individual's labels and scores."""
+        labels = labels_of(method, outputs.copy(), self.seed)
+        if labels is None:
+            return np.full(len(outputs), NOISE), failed_scores()
+        if self.has_own_objective:
+            return labels, self.scorer.scores_by(method.default_objective, labels, outputs)
+        return labels, self.scorer.scores(labels, outputs)
 
     @cached_property
     def _tiles(self) -> np.ndarray:
-        columns = np.array(list(self.terminals.values()))
-        padded = np.pad(columns, ((0, 0), (0, -columns.shape[1] % _TILE)), "edge")
-        return padded.reshape(len(columns), -1, _TILE).swapaxes(0, 1).copy()
+        return in_tiles(np.column_stack(list(self.terminals.values())), np.float64)
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name != "_tiles"}
-        return state | {"cluster": ship(self.cluster)}
+        return state | {"method": ship(self.method)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, cluster=pickle.loads(state["cluster"]))
+        vars(self).update(state, method=pickle.loads(state["method"]))
 
 
 class FormulaReplay(Replay):
     """Formulas are kept if they give the same partition."""
 
-    def __init__(self, terminals: Terminals, cluster: Cluster, formulas: list[Formula]) -> None:
-        self._terminals, self._cluster = terminals, cluster
-        self._labels: Any = labels_of(cluster, outputs_of(formulas, terminals))
+    def __init__(
+        self, terminals: Terminals, method: UserMethod, seed: int, formulas: list[Formula]
+    ) -> None:
+        self._terminals, self._method, self._seed = terminals, method, seed
+        self._labels: Any = self._labels_by(formulas)
 
     def keeps(self, formulas: list[Formula]) -> bool:
-        labels = labels_of(self._cluster, outputs_of(formulas, self._terminals))
+        labels = self._labels_by(formulas)
         return labels is not None and np.array_equal(labels, self._labels)
 
     def labels(self) -> np.ndarray:
         return self._labels
+
+    def _labels_by(self, formulas: list[Formula]) -> np.ndarray | None:
+        return labels_of(self._method, outputs_of(formulas, self._terminals), self._seed)

@@ -20,10 +20,9 @@ from gpclust.geometry.tables import (
     ensure_tables,
 )
 from gpclust.gp.breeding import CROSSOVERS
-from gpclust.gp.formula import Formula, format_formula
+from gpclust.gp.formula import Formula
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
-from gpclust.gp.simplify import count_nodes
 from gpclust.methods.gpgc.declaration import TRAITS
 from gpclust.methods.gpgc.problem import GraphProblem
 from gpclust.methods.graph.links import choose_links, every_pair, links_by, similarities
@@ -32,7 +31,8 @@ from gpclust.methods.objectives.estimator import ObjectiveClusterer
 from gpclust.methods.objectives.front import FRONT_FIELDS, Judge, Judged
 from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
 from gpclust.models.protocol import LinkToCandidate, Structure
-from gpclust.models.terminals import columns_read, pair_terminals
+from gpclust.models.terminals import pair_terminals
+from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
 from gpclust.tables.preparation import new_rows
@@ -41,7 +41,7 @@ _SINGLE_TREE_DEPTH, _MULTI_TREE_DEPTH = 7, 5
 
 
 @dataclass(eq=False, repr=False)
-class GPGC(ObjectiveClusterer):
+class GPGC(ObjectiveClusterer[GraphProblem]):
     """Graph clustering with an evolved similarity function. It finds the number of clusters.
 
     Each row links to the most similar of its nearest neighbours, and the clusters are the
@@ -166,12 +166,9 @@ class GPGC(ObjectiveClusterer):
     def _index(self) -> RowIndex:
         return RowIndex(self.rows_)
 
-    def _grammar(self, columns: list[int]) -> Grammar:
+    def _grammar(self, X: np.ndarray, columns: list[int]) -> Grammar:
         depth = self.max_depth or (_SINGLE_TREE_DEPTH if self.n_trees == 1 else _MULTI_TREE_DEPTH)
         return Grammar(pair_terminals(columns), int(self.n_trees), int(depth), self._functions())
-
-    def _crossover(self) -> str | Callable[..., Any]:
-        return self.crossover
 
     def _candidate_count(self, n_rows: int) -> int:
         return min(int(self.n_candidates or default_candidates(n_rows)), n_rows - 1)
@@ -187,13 +184,16 @@ class GPGC(ObjectiveClusterer):
     ) -> GraphProblem:
         n_candidates = self._candidate_count(len(X))
         tables = ensure_tables(X, width := max(n_candidates, self.n_neighbors), tables, self.n_jobs)
-        scorer = (
-            None if self.objective is None else PartitionScorer(self.objective, X, tables, width)
-        )
+        scorer = None
+        if self.objective:
+            scorer = PartitionScorer(self.objective, X, tables, width)
+            if scorer.takes_outputs:
+                raise InputError(
+                    "GPGC's trees give no outputs for a row. Leave that parameter out."
+                )
         # float32 is twice as fast, but only features in [0, 1] are sure to suit it.
         dtype = np.float32 if self.scale else np.float64
-        counts = n_candidates, self.n_neighbors
-        return GraphProblem(X[:, columns], tables, *counts, dtype, float(self.parsimony), scorer)
+        return GraphProblem(X[:, columns], tables, n_candidates, self.n_neighbors, dtype, scorer)
 
     def _judge(self, X: np.ndarray, problem: GraphProblem, grammar: Grammar) -> Judge:
         candidates = problem.candidates()
@@ -205,19 +205,8 @@ class GPGC(ObjectiveClusterer):
             if grammar.own and not np.isfinite(similarity).all():
                 scores = failed_scores()[: None if problem.scorer else 1]
             else:
-                scores = problem.exact_scores(labels, count_nodes(*formulas))
-            return Judged(
-                scores,
-                lambda: {
-                    "formulas_": [format_formula(formula) for formula in formulas],
-                    "labels_": labels,
-                    "links_": links,
-                    "n_clusters_": int(labels.max()) + 1,
-                    "objective_value_": float(scores[0]),
-                    "fitness_": problem.fitness(labels),
-                    "features_used_": columns_read(formulas),
-                },
-            )
+                scores = problem.exact_scores(labels)
+            return Judged(formulas, labels, scores, {"links_": links})
 
         return judge
 

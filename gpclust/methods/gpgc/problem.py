@@ -11,7 +11,7 @@ from gpclust.gp.known_scores import KnownScores
 from gpclust.gp.population import Population
 from gpclust.methods.graph.choices import choose_candidates, pair_inputs, scores_by_choices
 from gpclust.methods.graph.partitions import follow_links
-from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores, with_parsimony
+from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
 from gpclust.metrics.partition_scores import (
     MEASURES,
     Tally,
@@ -35,10 +35,9 @@ class GraphProblem:
         n_candidates: int,
         n_neighbors: int,
         dtype: type = np.float32,
-        parsimony: float = 0.0,
         scorer: PartitionScorer | None = None,
     ) -> None:
-        self.parsimony, self.scorer = parsimony, scorer
+        self.scorer = scorer
         self.tables = order_along_tree(tables, n_neighbors, max(n_candidates, n_neighbors))
         candidates = self.tables.indices[:, :n_candidates]
         no_pairs = np.empty((0, *candidates.shape))
@@ -47,8 +46,7 @@ class GraphProblem:
 
     @cached_property
     def digest(self) -> str:
-        settings = np.array(repr((self.parsimony, self.scorer and self.scorer.digest)))
-        return array_digest(*self.tables, *self.inputs, settings)
+        return self.scorer.digest if self.scorer else array_digest(*self.tables, *self.inputs)
 
     def score(self, programs: Population, threads: Threads) -> np.ndarray:
         choices, undefined = choose_candidates(self.inputs, programs, threads)
@@ -57,17 +55,11 @@ class GraphProblem:
         else:
             scores = scores_by_choices(self._known, choices, partial(self._measures, threads))
         scores[undefined, 0] = -np.inf
-        if self.parsimony:
-            scores[:, 0] = with_parsimony(scores[:, 0], self.parsimony, programs.sizes())
         return scores
 
-    def exact_scores(self, labels: np.ndarray, n_nodes: int) -> np.ndarray:
+    def exact_scores(self, labels: np.ndarray) -> np.ndarray:
         """The first of the scores, and any of the user's, for labels in the data's own order."""
-        scores = (
-            self.scorer.scores(labels).copy() if self.scorer else np.array([self.fitness(labels)])
-        )
-        scores[0] = with_parsimony(scores[0], self.parsimony, n_nodes)
-        return scores
+        return self.scorer.scores(labels) if self.scorer else np.array([self.fitness(labels)])
 
     def _own_scores(
         self, scorer: PartitionScorer, choices: np.ndarray, undefined: np.ndarray, threads: Threads

@@ -20,7 +20,7 @@ _ROUNDING = 4 * np.finfo(np.float64).eps
 _DRAWS = 16
 
 
-class Candidates(NamedTuple):
+class FeatureBatch(NamedTuple):
     """A batch of individuals, as k-means sees them."""
 
     values: np.ndarray  # (features, tiles * TILE), filled up with copies of the last row.
@@ -29,30 +29,34 @@ class Candidates(NamedTuple):
     n_clusters: np.ndarray
     keys: np.ndarray  # uint64: with the run's seed, each picks an individual's starting rows.
 
+    def outputs(self, individual: int) -> np.ndarray:
+        """Its features, as (tiles * TILE, features)."""
+        return self.values[self.features[self.ends[individual] : self.ends[individual + 1]]].T
+
 
 class Partitions(NamedTuple):
     labels: np.ndarray  # (individuals, tiles * TILE) int32; -1 past the last row.
     n_clusters: np.ndarray  # (individuals,); 0 for one that failed, whose labels mean nothing.
 
 
-def cluster(candidates: Candidates, n_rows: int, seed: int) -> tuple[Partitions, np.ndarray]:
+def cluster(batch: FeatureBatch, n_rows: int, seed: int) -> tuple[Partitions, np.ndarray]:
     """Each individual's partition, and its centres as (individuals, clusters, features).
 
     One fails if a feature is constant or overflows, or if a cluster ends up empty.
     """
-    count, n_places = len(candidates.keys), candidates.values.shape[1]
-    widest, most = int(np.diff(candidates.ends).max()), int(candidates.n_clusters.max())
+    count, n_places = len(batch.keys), batch.values.shape[1]
+    widest, most = int(np.diff(batch.ends).max()), int(batch.n_clusters.max())
     found = Partitions(aligned_empty((count, n_places), np.int32), np.zeros(count, np.int64))
     centres, depth = np.empty((count, most, widest)), round_up(widest, GROUP)
     space = aligned_empty(((n_places + most) * depth,), np.float32)
-    _cluster(candidates, np.uint64(seed), new_lloyd(n_rows, depth, most), space, found, centres)
+    _cluster(batch, np.uint64(seed), new_lloyd(n_rows, depth, most), space, found, centres)
     found.labels[:, n_rows:] = -1
     return found, centres
 
 
 @kernel
 def _cluster(
-    candidates: Candidates,
+    batch: FeatureBatch,
     seed: np.uint64,
     state: Lloyd,
     space: np.ndarray,
@@ -60,13 +64,13 @@ def _cluster(
     found_centres: np.ndarray,
 ) -> None:
     """Write `found` and `found_centres`. `space` is float32 room for the points and centres."""
-    values, ends, n_places = candidates.values, candidates.ends, len(state.labels)
+    values, ends, n_places = batch.values, batch.ends, len(state.labels)
     spans, stream = np.empty(len(values)), np.empty(1, np.uint64)
     for feature in range(len(values)):
         spans[feature] = _span(values[feature])
-    for individual in range(len(candidates.keys)):
-        features = candidates.features[ends[individual] : ends[individual + 1]]
-        n_clusters = candidates.n_clusters[individual]
+    for individual in range(len(batch.keys)):
+        features = batch.features[ends[individual] : ends[individual + 1]]
+        n_clusters = batch.n_clusters[individual]
         depth = len(features) + -len(features) % GROUP
         points = space[: n_places * depth].reshape(n_places // TILE, depth, TILE)
         centres = space[points.size : points.size + n_clusters * depth].reshape(n_clusters, depth)
@@ -74,7 +78,7 @@ def _cluster(
         if unit == 0:
             continue
         _place_points(values, features, unit, points)
-        stream[0] = mix(candidates.keys[individual], seed)
+        stream[0] = mix(batch.keys[individual], seed)
         if not _draw_centres(points, state.n_rows, stream, centres):
             continue
         converge(state, points, centres, len(features), TOLERANCE / unit)

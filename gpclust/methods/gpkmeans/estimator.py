@@ -12,22 +12,20 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from gpclust.formats import fields
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ensure_tables
 from gpclust.gp.breeding import CROSSOVERS
-from gpclust.gp.formula import format_formula
 from gpclust.gp.plugins.functions import function_set
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
 from gpclust.methods.gpkmeans.declaration import TRAITS
 from gpclust.methods.gpkmeans.model import construct, nearest_centres, require_no_overflow
 from gpclust.methods.gpkmeans.objectives import OBJECTIVES, table_bytes
-from gpclust.methods.gpkmeans.problem import BATCH_BYTES, FeatureProblem, Settings
+from gpclust.methods.gpkmeans.problem import BATCH_BYTES, FeatureProblem, FeatureSettings
 from gpclust.methods.gpkmeans.replay import CentreReplay
-from gpclust.methods.gpkmeans.winner import Winner, exact_judge, plain_kmeans
+from gpclust.methods.gpkmeans.winner import exact_judge, plain_kmeans
 from gpclust.methods.objectives.estimator import ObjectiveClusterer
 from gpclust.methods.objectives.front import FRONT_FIELDS, Judge, Judged
 from gpclust.methods.objectives.partitions import PartitionScorer
-from gpclust.metrics.quality import cluster_quality
 from gpclust.models.protocol import JoinNearestCentre, Structure
-from gpclust.models.terminals import columns_read, row_terminals
+from gpclust.models.terminals import row_terminals
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import Interval, StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
@@ -40,7 +38,9 @@ _WIDEST_VECTOR = 128
 
 
 @dataclass(eq=False, repr=False)
-class GPKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ObjectiveClusterer):
+class GPKMeans(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ObjectiveClusterer[FeatureProblem]
+):
     """k-means on evolved features. It is a clusterer, and a transformer that gives those features.
 
     An individual's formulas turn each row into a point, k-means clusters the points, and the
@@ -56,7 +56,8 @@ class GPKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ObjectiveClust
         `n_trees` trees with a feature each, or one tree that joins features with `concat`.
     objective : {"connectedness", "intra"} or callable
         Maximise the closeness of the pairs in a cluster, or minimise the summed distance to the
-        centroids. "intra" is the faster beyond some thousands of rows. A callable is as for `GPGC`.
+        centroids. "intra" is the faster beyond some thousands of rows. A callable is as for `GPGC`,
+        and may ask for the constructed features with a parameter named `outputs`.
     n_trees : int
         The multi-tree representation's number of features; at most 32.
     max_width : int
@@ -136,16 +137,13 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
     def _n_features_out(self) -> int:
         return len(self.formulas_)
 
-    def _grammar(self, columns: list[int]) -> Grammar:
+    def _grammar(self, X: np.ndarray, columns: list[int]) -> Grammar:
         terminals, depth = row_terminals(columns), int(self.max_depth or _DEPTH)
         n_trees = 1 if self.representation == "vector" else int(self.n_trees)
         return Grammar(terminals, n_trees, depth, self._functions())
 
     def _functions(self) -> tuple[str, ...]:
         return function_set(self.functions, joins_vectors=self.representation == "vector")
-
-    def _crossover(self) -> str | Callable[..., Any]:
-        return self.crossover
 
     def _objective_name(self) -> str:
         if not isinstance(self.objective, str):
@@ -155,7 +153,7 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
     def _sign(self) -> int:
         return 1 if callable(self.objective) else OBJECTIVES[self._objective_name()].sign
 
-    def _settings(self, n_rows: int, seed: int) -> Settings:
+    def _settings(self, n_rows: int, seed: int) -> FeatureSettings:
         is_auto, is_vector = self.n_clusters == "auto", self.representation == "vector"
         n_clusters = int(min(self.max_clusters, n_rows) if is_auto else self.n_clusters)
         if n_clusters > n_rows:
@@ -163,10 +161,7 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
                 f"n_clusters={n_clusters} is more than the data's {n_rows} rows. Lower n_clusters."
             )
         width = int(self.max_width if is_vector else self.n_trees)
-        parsimony = float(self.parsimony)
-        return Settings(
-            self._objective_name(), n_clusters, is_auto, width, is_vector, parsimony, seed
-        )
+        return FeatureSettings(self._objective_name(), n_clusters, is_auto, width, is_vector, seed)
 
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:
         settings = self._settings(n_rows, 0)
@@ -183,30 +178,15 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
         scorer = None
         if callable(self.objective):
             scorer = PartitionScorer(self.objective, X, tables, CONNECTEDNESS_NEIGHBORS)
-        return FeatureProblem(X[:, columns], tables, self._settings(len(X), seed), scorer)
+        return FeatureProblem(X, columns, tables, self._settings(len(X), seed), scorer)
 
     def _judge(self, X: np.ndarray, problem: FeatureProblem, grammar: Grammar) -> Judge:
-        judge = exact_judge(X, problem, grammar)
-        return lambda trees: self._judged(X, problem, judge(tuple(trees)))
+        return exact_judge(X, problem, grammar)
 
     def _last_resort(
         self, X: np.ndarray, problem: FeatureProblem, grammar: Grammar, last: Generation
     ) -> Judged:
-        return self._judged(X, problem, plain_kmeans(X, problem, grammar))
-
-    def _judged(self, X: np.ndarray, problem: FeatureProblem, winner: Winner) -> Judged:
-        return Judged(
-            winner.scores,
-            lambda: {
-                "formulas_": [format_formula(formula) for formula in winner.formulas],
-                "labels_": winner.labels,
-                "cluster_centers_": winner.centres,
-                "n_clusters_": len(winner.centres),
-                "objective_value_": self._sign() * float(winner.scores[0]),
-                "fitness_": cluster_quality(X, winner.labels, tables=problem.tables).fitness,
-                "features_used_": columns_read(winner.formulas),
-            },
-        )
+        return plain_kmeans(X, problem, grammar)
 
     def _status(self, latest: Generation) -> str:
         score, n_clusters = latest.champion_scores[:2]

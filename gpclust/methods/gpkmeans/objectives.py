@@ -21,7 +21,7 @@ _PAIRS_AT_A_TIME = 1 << 20
 Measure = Callable[[Partitions], np.ndarray]
 
 
-class Data(NamedTuple):
+class OrderedRows(NamedTuple):
     """The scaled rows, in an order that keeps near ones together."""
 
     rows: np.ndarray
@@ -31,8 +31,8 @@ class Data(NamedTuple):
 
 class Objective(NamedTuple):
     sign: int  # 1 if higher is better, else -1.
-    exact: Callable[[Data, np.ndarray], float]
-    prepare: Callable[[Data], Measure]
+    exact: Callable[[OrderedRows, np.ndarray], float]
+    prepare: Callable[[OrderedRows], Measure]
 
 
 def table_bytes(n_rows: int) -> int:
@@ -40,20 +40,20 @@ def table_bytes(n_rows: int) -> int:
     return 2 * n_rows**2 if n_rows <= PAIR_TABLE_ROWS else 4 * MOST_BLOCKS * n_rows
 
 
-def _clusters(data: Data, labels: np.ndarray) -> list[np.ndarray]:
+def _clusters(data: OrderedRows, labels: np.ndarray) -> list[np.ndarray]:
     grouped = data.rows[np.argsort(labels, kind="stable")]
     return np.split(grouped, np.bincount(labels).cumsum()[:-1])
 
 
-def _intra(data: Data, labels: np.ndarray) -> float:
+def _intra(data: OrderedRows, labels: np.ndarray) -> float:
     return float(sum(cdist(rows, [rows.mean(axis=0)]).sum() for rows in _clusters(data, labels)))
 
 
-def _prepare_intra(data: Data) -> Measure:
+def _prepare_intra(data: OrderedRows) -> Measure:
     return partial(summed_distances, narrow_rows(data.rows))
 
 
-def _connectedness(data: Data, labels: np.ndarray) -> float:
+def _connectedness(data: OrderedRows, labels: np.ndarray) -> float:
     return float(np.mean([_pair_sum(rows) / len(rows) for rows in _clusters(data, labels)]))
 
 
@@ -63,13 +63,13 @@ def _pair_sum(rows: np.ndarray) -> float:
     return sum(np.triu(strip, 1).sum() for strip in strips)
 
 
-def _prepare_connectedness(data: Data) -> Measure:
+def _prepare_connectedness(data: OrderedRows) -> Measure:
     if len(data.rows) <= PAIR_TABLE_ROWS:
         return partial(connectedness_by_pairs, pair_table(data.rows), len(data.rows))
     return partial(connectedness_by_blocks, block_table(narrow_rows(data.rows)))
 
 
-def _distinctness(data: Data, labels: np.ndarray) -> float:
+def _distinctness(data: OrderedRows, labels: np.ndarray) -> float:
     """Silhouette times modularity, which can compare partitions into different numbers of clusters.
 
     Silhouette alone is best served by cutting off a few outliers, and modularity by cutting up
@@ -87,7 +87,7 @@ def _distinctness(data: Data, labels: np.ndarray) -> float:
     return float(max(silhouette, 0) * max(kept - ((sizes / len(rows)) ** 2).sum(), 0))
 
 
-def _prepare_distinctness(data: Data) -> Measure:
+def _prepare_distinctness(data: OrderedRows) -> Measure:
     narrow, weights = narrow_rows(data.rows), data.closeness / data.closeness.sum()
 
     def measure(partitions: Partitions) -> np.ndarray:

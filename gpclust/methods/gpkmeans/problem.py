@@ -11,10 +11,11 @@ from gpclust.gp.evaluation.columns import evaluate_columns
 from gpclust.gp.population import Population
 from gpclust.gp.vectors import lower_vectors
 from gpclust.methods.gpkmeans.cluster_counts import cluster_counts
-from gpclust.methods.gpkmeans.clustering import Candidates, Partitions, cluster
-from gpclust.methods.gpkmeans.objectives import OBJECTIVES, Data, Measure
-from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores, with_parsimony
+from gpclust.methods.gpkmeans.clustering import FeatureBatch, Partitions, cluster
+from gpclust.methods.gpkmeans.objectives import OBJECTIVES, Measure, OrderedRows
+from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
 from gpclust.metrics.partition_scores import order_along_tree
+from gpclust.metrics.quality import cluster_quality
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.threads import Threads
 
@@ -23,13 +24,12 @@ _BATCH = 512
 BATCH_BYTES = 96 << 20
 
 
-class Settings(NamedTuple):
+class FeatureSettings(NamedTuple):
     objective: str  # A key of OBJECTIVES, unless the problem has a user's scorer.
     n_clusters: int  # The number, or the most if `evolves_count`.
     evolves_count: bool
     width: int  # The number of trees, or the most elements if `is_vector`.
     is_vector: bool
-    parsimony: float
     seed: int
 
 
@@ -41,15 +41,17 @@ class FeatureProblem:
 
     def __init__(
         self,
-        columns: np.ndarray,
+        X: np.ndarray,
+        columns: list[int],
         tables: NeighborTables,
-        settings: Settings,
+        settings: FeatureSettings,
         scorer: PartitionScorer | None = None,
     ) -> None:
-        self.scorer = scorer
+        self._X, self.scorer = X, scorer
+        self._exact: dict[bytes, np.ndarray] = {}
         ordered = order_along_tree(tables, CONNECTEDNESS_NEIGHBORS, CONNECTEDNESS_NEIGHBORS)
         self.tables, self.settings, self.order = tables, settings, ordered.order
-        self.data = Data(columns[self.order], ordered.indices, ordered.closeness)
+        self.data = OrderedRows(X[:, columns][self.order], ordered.indices, ordered.closeness)
 
     @cached_property
     def digest(self) -> str:
@@ -62,30 +64,35 @@ class FeatureProblem:
         measure, places = None if self.scorer else self._measure, np.argsort(self.order)
 
         def work(start: int, stop: int) -> None:
-            partitions, _ = self.cluster(programs.take(np.arange(start, stop)))
+            batch = self._batch(programs.take(np.arange(start, stop)))
+            partitions, _ = cluster(batch, len(places), self.settings.seed)
             scores[start:stop, 1] = partitions.n_clusters
             if measure:
                 found = self._sign * measure(partitions)
                 scores[start:stop, 0] = np.where(partitions.n_clusters > 0, found, -np.inf)
-            elif self.scorer:
-                for usable in np.flatnonzero(partitions.n_clusters):
-                    scores[start + usable] = self.scorer.scores(partitions.labels[usable, places])
+            elif scorer := self.scorer:
+                for usable in np.flatnonzero(partitions.n_clusters).tolist():
+                    outputs = batch.outputs(usable)[places] if scorer.takes_outputs else None
+                    labels = partitions.labels[usable, places]
+                    scores[start + usable] = scorer.scores(labels, outputs)
 
         affordable = BATCH_BYTES // (8 * len(self.order) * (self.settings.width + 1))
         share = -(-len(programs) // threads.count)
         threads.share(work, len(programs), max(min(_BATCH, affordable, share), 1))
-        scores[:, 0] = with_parsimony(scores[:, 0], self.settings.parsimony, programs.sizes())
         return scores
 
-    def exact_scores(self, labels: np.ndarray, n_nodes: int) -> np.ndarray:
-        """The row in float64, of labels in the data's own order, from a program of this size."""
+    def exact_scores(self, labels: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+        """The row in float64, of labels and constructed features in the data's own order."""
         if self.scorer:
-            scores = self.scorer.scores(labels).copy()
-        else:
+            return self.scorer.scores(labels, outputs)
+        key = labels.tobytes()
+        if key not in self._exact:  # The best individuals mostly share a partition.
             value = OBJECTIVES[self.settings.objective].exact(self.data, labels[self.order])
-            scores = np.array([self._sign * value, labels.max() + 1])
-        scores[0] = with_parsimony(scores[0], self.settings.parsimony, n_nodes)
-        return scores
+            self._exact[key] = np.array([self._sign * value, labels.max() + 1])
+        return self._exact[key]
+
+    def fitness(self, labels: np.ndarray) -> float:
+        return cluster_quality(self._X, labels, tables=self.tables).fitness
 
     def features(self, programs: Population) -> tuple[Population, np.ndarray]:
         """A scalar tree for each constructed feature, and how many each individual has."""
@@ -95,6 +102,9 @@ class FeatureProblem:
 
     def cluster(self, programs: Population) -> tuple[Partitions, np.ndarray]:
         """The individuals' partitions and centres."""
+        return cluster(self._batch(programs), len(self.order), self.settings.seed)
+
+    def _batch(self, programs: Population) -> FeatureBatch:
         scalars, widths = self.features(programs)
         values, places = evaluate_columns(scalars, self._tiles)
         if self.settings.evolves_count:
@@ -102,8 +112,7 @@ class FeatureProblem:
         else:
             counts = np.full(len(programs), self.settings.n_clusters)
         ends = np.concatenate([[0], widths.cumsum()])
-        candidates = Candidates(values, places, ends, counts, programs.keys())
-        return cluster(candidates, len(self.order), self.settings.seed)
+        return FeatureBatch(values, places, ends, counts, programs.keys())
 
     @property
     def _sign(self) -> int:
@@ -118,5 +127,5 @@ class FeatureProblem:
         return OBJECTIVES[self.settings.objective].prepare(self.data)
 
     def __getstate__(self) -> dict[str, Any]:
-        # A worker builds the private tables sooner than it could be sent them.
+        # A worker builds the private tables sooner than it could be sent them, or needs none.
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}

@@ -1,9 +1,7 @@
 """Turning the end of a search into formulas, centres and labels, in float64."""
 
 import warnings
-from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,46 +14,36 @@ from gpclust.gp.population import Population
 from gpclust.gp.primitives import Grammar
 from gpclust.methods.gpkmeans.model import construct, nearest_centres
 from gpclust.methods.gpkmeans.problem import FeatureProblem
+from gpclust.methods.objectives.front import Judge, Judged
 
 
-class Winner(NamedTuple):
-    formulas: list[Formula]  # One for each constructed feature.
-    centres: np.ndarray
-    labels: np.ndarray
-    scores: np.ndarray
-
-
-def exact_judge(
-    X: np.ndarray, problem: FeatureProblem, grammar: Grammar
-) -> Callable[[tuple[Formula, ...]], Winner]:
+def exact_judge(X: np.ndarray, problem: FeatureProblem, grammar: Grammar) -> Judge:
     """From an individual's trees to its model, with the centres that the search found for it."""
-    scores: dict[tuple[bytes, int], np.ndarray] = {}
 
-    @cache  # The best individuals are mostly copies, of one another or of a partition.
-    def judge(trees: tuple[Formula, ...]) -> Winner:
+    @cache  # The best individuals are mostly copies of one another.
+    def judge(trees: tuple[Formula, ...]) -> Judged:
         program = Population.of([trees], grammar.terminals)
         scalars = problem.features(program)[0].all_formulas(grammar.terminals)
         formulas = [formula for individual in scalars for formula in individual]
-        centres, labels = _settle(problem.cluster(program)[1][0], construct(formulas, X))
-        key = labels.tobytes(), program.size(0)
-        if key not in scores:
-            scores[key] = problem.exact_scores(labels, program.size(0))
-        return Winner(formulas, centres, labels, scores[key])
+        return _model(problem, formulas, construct(formulas, X), problem.cluster(program)[1][0])
 
-    return judge
+    return lambda trees: judge(tuple(trees))
 
 
-def _settle(centres: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The centres that have rows, in order of first row, and the label that `predict` gives."""
+def _model(
+    problem: FeatureProblem, formulas: list[Formula], features: np.ndarray, centres: np.ndarray
+) -> Judged:
+    """With the centres that have rows, in order of first row, and the labels of `predict`."""
     while True:
         labels = nearest_centres(centres, features)
         order = pd.unique(labels)
         if np.array_equal(order, np.arange(len(centres))):
-            return centres, labels
+            scores = problem.exact_scores(labels, features)
+            return Judged(formulas, labels, scores, {"cluster_centers_": centres})
         centres = centres[order]
 
 
-def plain_kmeans(X: np.ndarray, problem: FeatureProblem, grammar: Grammar) -> Winner:
+def plain_kmeans(X: np.ndarray, problem: FeatureProblem, grammar: Grammar) -> Judged:
     wanted = 2 if problem.settings.evolves_count else problem.settings.n_clusters
     formulas: list[Formula] = [*grammar.terminals] or [0.0]
     features = construct(formulas, X)
@@ -68,13 +56,13 @@ def plain_kmeans(X: np.ndarray, problem: FeatureProblem, grammar: Grammar) -> Wi
     )
     kmeans = KMeans(min(wanted, n_distinct), n_init=1, tol=0, random_state=problem.settings.seed)
     with threadpool_limits(1):
-        centres, labels = _settle(kmeans.fit(features).cluster_centers_, features)
-    scores = problem.exact_scores(labels, len(formulas))
-    if scores[0] > -np.inf:  # Otherwise the objective is at fault, and the fit fails.
+        centres = kmeans.fit(features).cluster_centers_
+    model = _model(problem, formulas, features, centres)
+    if model.scores[0] > -np.inf:  # Otherwise the objective is at fault, and the fit fails.
         warnings.warn(
             "This is plain k-means on the original features, as no individual was usable: "
             f"{cause}.",
             ConvergenceWarning,
             stacklevel=5,
         )
-    return Winner(formulas, centres, labels, scores)
+    return model

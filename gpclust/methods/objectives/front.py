@@ -1,6 +1,6 @@
-"""The models that NSGA-II leaves: their table, the one that is chosen, and their place in files."""
+"""The models that a search leaves: its winner, or NSGA-II's front as a table and in files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from gpclust.formats import fields
+from gpclust.gp.expression import count_nodes
 from gpclust.gp.formula import Formula
 from gpclust.gp.plugins.selection import objectives_in, pareto_ranks
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
-from gpclust.gp.simplify import count_nodes
 
 # The chosen model gives up at most this share of the front's range in its first objective.
 _SLACK = 0.05
@@ -20,17 +20,40 @@ Attributes = dict[str, Any]
 
 
 class Judged(NamedTuple):
-    """An individual in float64. `attributes` works out the fitted attributes that it would give."""
+    """An individual's model, worked out in float64."""
 
+    formulas: list[Formula]
+    labels: np.ndarray
     scores: np.ndarray  # As in the search.
-    attributes: Callable[[], Attributes]
+    attributes: Mapping[str, np.ndarray] = {}  # The fitted ones that are its method's own.
 
 
 Judge = Callable[[list[Formula]], Judged]
 
 
+def best_judged(last: Generation, grammar: Grammar, judge: Judge) -> Judged | None:
+    """The individual with the best fitness in float64, or None if all have failed.
+
+    The search's scores may come from float32, so individuals are judged from the best down,
+    until none that is left scored higher than the best exact fitness. One usually settles it.
+    """
+    if last.champion_scores[0] == -np.inf:
+        return None
+    best = judge(last.champion.formulas(0, grammar.terminals))
+    for individual in np.argsort(-last.scores[:, 0], kind="stable"):
+        if last.scores[individual, 0] <= best.scores[0]:
+            break
+        rival = judge(last.population.formulas(individual, grammar.terminals))
+        best = rival if rival.scores[0] > best.scores[0] else best
+    return None if best.scores[0] == -np.inf else best
+
+
 def build_front(
-    last: Generation, grammar: Grammar, n_further: int, judge: Judge
+    last: Generation,
+    grammar: Grammar,
+    n_further: int,
+    judge: Judge,
+    attributes_of: Callable[[Judged], Attributes],
 ) -> tuple[pd.DataFrame, list[Attributes]] | None:
     """The last generation's first front, smallest first, or None if all of it fails in float64."""
     ranks = pareto_ranks(objectives_in(last.scores, n_further), last.population.sizes())
@@ -43,7 +66,7 @@ def build_front(
     kept = kept[np.lexsort((-objectives[kept, 0], sizes[kept]))]
     if not len(kept):
         return None
-    models = [judged[place].attributes() for place in kept]
+    models = [attributes_of(judged[place]) for place in kept]
     return _table(objectives[kept], sizes[kept], models), models
 
 

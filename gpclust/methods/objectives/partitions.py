@@ -1,6 +1,7 @@
-"""Scoring partitions with a user's objective, once each."""
+"""Scoring partitions with a user's objective."""
 
 import hashlib
+import inspect
 import math
 import pickle
 import threading
@@ -18,54 +19,79 @@ from gpclust.runtime.errors import InputError
 
 # A row of scores is the first objective, the number of clusters, and room for this many more.
 N_FURTHER = 7
-N_SCORES = 2 + N_FURTHER
 
 
 def failed_scores(n_clusters: int = 0) -> np.ndarray:
     return np.array([-np.inf, n_clusters, *[np.nan] * N_FURTHER])
 
 
-def with_parsimony(value: Any, parsimony: float, n_nodes: Any) -> Any:
-    """A value that is to be high, made worse by a share for each node, whatever its sign."""
-    burden = 1 + parsimony * n_nodes
-    return np.where(value > 0, value / burden, value * burden)
+def takes_outputs(objective: Callable[..., Any]) -> bool:
+    """Whether it asks for the trees' `outputs`, and for nothing that an objective is not given."""
+    return _further_names(objective) in ({"outputs"}, {"outputs", "tables"})
+
+
+def _further_names(objective: Callable[..., Any]) -> set[str]:
+    """Its parameters after `X` and `labels`. One with a default is the function's own business."""
+    try:
+        further = list(inspect.signature(objective).parameters.values())[2:]
+    except (TypeError, ValueError):
+        return set()
+    return {each.name for each in further if each.default is each.empty}
 
 
 class PartitionScorer:
-    """`objective(X, labels)` or `objective(X, labels, tables)`, for many threads at once."""
+    """`objective(X, labels)`, which may ask for `tables` and `outputs`, for many threads."""
 
     def __init__(
         self, objective: Callable[..., Any], X: np.ndarray, tables: NeighborTables, width: int
     ) -> None:
         # Tables that were given may be wider, which must change no result.
         narrow = tables.indices[:, :width], tables.distances[:, :width], *tables[2:]
-        self._objective, self._X, self.tables = objective, X, NeighborTables(*narrow)
+        self._objective, self.X, self.tables = objective, X, NeighborTables(*narrow)
         # Nothing says what a function depends on, so no two fits share their workers' tables.
         self.digest = uuid.uuid4().hex
         self._start()
 
     def _start(self) -> None:
-        self._X, *tables = (_read_only(array) for array in (self._X, *self.tables))
-        # A third parameter with a default is the function's own business.
-        self._more = () if accepts(self._objective, 2) else (NeighborTables(*tables),)
+        self.X, *tables = (_read_only(array) for array in (self.X, *self.tables))
+        self.tables = NeighborTables(*tables)
+        self._by_name = _further_names(self._objective) if takes_outputs(self._objective) else set()
+        self._by_place = () if self._by_name or accepts(self._objective, 2) else (self.tables,)
         self._known: dict[bytes, bytes] = {}
         self._locks = [threading.Lock() for _ in range(256)]
         self._n_values = 0
 
-    def scores(self, labels: np.ndarray) -> np.ndarray:
-        """The row for labels from -1, which is noise, to under their count, in the rows' order."""
-        renumbered = np.empty(len(labels), np.int32)
-        n_clusters = _renumber(np.ascontiguousarray(labels, np.int32), renumbered)
-        key = hashlib.sha256(renumbered.data).digest()
+    @property
+    def takes_outputs(self) -> bool:
+        return bool(self._by_name)
+
+    def scores(self, labels: np.ndarray, outputs: np.ndarray | None = None) -> np.ndarray:
+        """The row for labels from -1, which is noise, to under their count, in the rows' order.
+
+        An objective that sees no outputs is called once for each partition.
+        """
+        if self.takes_outputs:
+            return self.scores_by(self._objective, labels, outputs)
+        key = hashlib.sha256(_renumbered(labels).data).digest()
         with self._locks[key[0]]:
             if key not in self._known:
-                self._known[key] = self._compute(renumbered.astype(np.intp), n_clusters).tobytes()
+                self._known[key] = self.scores_by(self._objective, labels, outputs).tobytes()
         return np.frombuffer(self._known[key])
 
-    def _compute(self, labels: np.ndarray, n_clusters: int) -> np.ndarray:
+    def scores_by(
+        self, objective: Callable[..., Any], labels: np.ndarray, outputs: np.ndarray | None
+    ) -> np.ndarray:
+        """Like `scores`, but it always calls `objective`, which has the parameters of ours."""
+        labels = _renumbered(labels).astype(np.intp)
+        n_clusters = int(labels.max()) + 1
         scores = failed_scores(n_clusters)
+        if not n_clusters:
+            return scores
+        named: dict[str, object] = {"tables": self.tables} if "tables" in self._by_name else {}
+        if self.takes_outputs:
+            named["outputs"] = np.array(outputs, order="C")
         try:
-            answer = self._objective(self._X, labels, *self._more) if n_clusters else np.nan
+            answer = objective(self.X, labels, *self._by_place, **named)
         except ValueError:
             # Most measures refuse these two partitions, which any search may meet.
             if 1 < n_clusters < len(labels):
@@ -84,7 +110,7 @@ class PartitionScorer:
 
     def __getstate__(self) -> dict[str, Any]:
         shipped = ship(self._objective)
-        return {"_objective": shipped, "_X": self._X, "tables": self.tables, "digest": self.digest}
+        return {"_objective": shipped, "X": self.X, "tables": self.tables, "digest": self.digest}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _objective=pickle.loads(state["_objective"]))
@@ -112,12 +138,16 @@ def _numbers_in(answer: Any) -> list[float]:
     return values.astype(float).ravel().tolist()
 
 
+def _renumbered(labels: np.ndarray) -> np.ndarray:
+    """With the clusters numbered from 0 in order of first row."""
+    return _renumber(np.ascontiguousarray(labels, np.int32))
+
+
 @kernel
-def _renumber(labels: np.ndarray, renumbered: np.ndarray) -> int:
-    """Number the clusters from 0 in order of first row, and return how many there are."""
-    numbers, count = np.full(len(labels), -1, np.int32), 0
+def _renumber(labels: np.ndarray) -> np.ndarray:
+    numbers, renumbered, count = np.full(len(labels), -1, np.int32), np.empty_like(labels), 0
     for row, label in enumerate(labels):
         if label >= 0 and numbers[label] < 0:
             numbers[label], count = count, count + 1
         renumbered[row] = numbers[label] if label >= 0 else -1
-    return count
+    return renumbered

@@ -11,7 +11,7 @@ from gpclust.gp.primitives import Grammar
 from gpclust.methods.gpkmeans import block_table, objectives
 from gpclust.methods.gpkmeans.cluster_counts import cluster_counts
 from gpclust.methods.gpkmeans.clustering import Partitions
-from gpclust.methods.gpkmeans.problem import FeatureProblem, Settings
+from gpclust.methods.gpkmeans.problem import FeatureProblem, FeatureSettings
 from gpclust.models.terminals import row_terminals
 from gpclust.runtime.threads import Threads
 from tests import feature_reference as reference
@@ -30,7 +30,10 @@ def lloyd(X, starts, tolerance=0.0):
 
 def problem_of(X, objective="intra", n_clusters=3, width=2):
     return FeatureProblem(
-        X, build_tables(X), Settings(objective, n_clusters, False, width, False, 0.0, 0)
+        X,
+        [*range(X.shape[1])],
+        build_tables(X),
+        FeatureSettings(objective, n_clusters, False, width, False, 0),
     )
 
 

@@ -85,9 +85,9 @@ def test_the_formulas_and_centres_are_the_model(kind, variant):
 
 def test_the_defaults_are_the_papers():
     model = GPKMeans()
-    grammar, breeding = model._grammar([0]), breeding_of(model, model._crossover())
+    grammar, breeding = model._grammar(np.zeros((2, 1)), [0]), breeding_of(model, model.crossover)
     assert (grammar.n_trees, grammar.max_depth, model.generations) == (7, 8, 100)
-    assert breeding == (1024, 7, 10, 0.2, "random-index", None, "tournament", 0)
+    assert breeding == (1024, 7, 10, 0.2, "random-index", None, "tournament", 0, 0.0)
     assert len(small().fit(blobs()[0]).formulas_) == 7
 
 
