@@ -4,9 +4,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import ClusterMixin
 from sklearn.utils import check_random_state
 
+from gpclust.formats.pickles import Pickled
 from gpclust.metrics.noise import number_by_first_row
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import Constrained, StrOptions, check_parameters
@@ -26,7 +27,7 @@ def extent(X: np.ndarray) -> float:
     return float(np.ldexp(1.0, np.frexp(np.ptp(X, axis=0).max())[1]))
 
 
-class Baseline(Constrained, ClusterMixin, BaseEstimator):
+class Baseline(Constrained, ClusterMixin, Pickled):
     """A clusterer that sets `labels_` and `n_clusters_`. Noise has the label -1."""
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {"scale": ["boolean", StrOptions({*SCALES})]}
