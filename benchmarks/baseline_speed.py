@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.common import load, run_parts, timed, with_peak_memory
+from benchmarks.common import SEEDS, load, run_parts, sized, timed, with_peak_memory
 from gpclust.baselines import MCL, MOCK
 from gpclust.methods.registry import METHODS
 from tests.baselines.debian_mcl import run_mcl, write_graph
@@ -21,7 +21,9 @@ from tests.baselines.debian_mcl import run_mcl, write_graph
 def mock() -> None:
     X, _ = load("50d20c")
     MOCK(2, generations=1).fit(X[:50])
-    seconds = [timed(MOCK(random_state=seed).fit, X)[1] for seed in range(3)]
+    seconds = [
+        timed(MOCK(random_state=seed, **sized({}, {"generations": 2})).fit, X)[1] for seed in SEEDS
+    ]
     print(f"MOCK on 50d20c, with control fronts: {np.median(seconds):.1f} s (median of 3)")
 
 
@@ -40,9 +42,9 @@ def mcl() -> None:
 def largest() -> None:
     baselines = [name for name, method in METHODS.items() if not method.evolves]
     print(f"{'dataset':<11}{'method':<10}{'seconds':>9}{'peak GB':>9}")
-    for dataset in ("10d100c", "1000d100c"):
+    for dataset in sized(["10d100c", "1000d100c"], ["10d100c"]):
         X, y = load(dataset)
-        for name in baselines:
+        for name in sized(baselines, baselines[:1]):
             seconds, peak = with_peak_memory(fit_seconds, name, X, y)
             print(f"{dataset:<11}{name:<10}{seconds:>9.1f}{peak:>9.2f}", flush=True)
 

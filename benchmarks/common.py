@@ -1,4 +1,8 @@
-"""What the benchmarks share. Datasets are the authors' files where GPCLUST_DATA has them."""
+"""What the benchmarks share. Datasets are the authors' files where GPCLUST_DATA has them.
+
+With GPCLUST_BENCH_TINY=1, data and searches are tiny. That checks that a benchmark runs, and its
+figures mean nothing.
+"""
 
 import argparse
 import io
@@ -14,7 +18,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -27,11 +31,23 @@ from gpclust.datasets.ellipsoids import make_ellipsoids
 from gpclust.datasets.generation import generate
 from tests.reference import HANDL_FILES, load_handl, scale
 
+Value = TypeVar("Value")
+
+
+def sized(full: Value, tiny: Value) -> Value:
+    return tiny if os.environ.get("GPCLUST_BENCH_TINY") else full
+
+
 ROOT = Path(__file__).resolve().parents[1]
+SEEDS = sized(range(3), range(1))
+TINY_SEARCH = {"population_size": 32, "generations": 2}
+SEARCH = sized({}, TINY_SEARCH)  # Changes to the papers' parameters.
+INDIVIDUALS = 1024 * 100  # of a run with the papers' parameters
 
 
 def load(name: str) -> tuple[np.ndarray, np.ndarray]:
     """One of the paper's datasets, scaled, and its labels."""
+    name = sized(name, "10d20cGaussian")
     if os.environ.get("GPCLUST_DATA") and name in HANDL_FILES:
         return load_handl(name)
     X, y = generate(*PAPER_DATASETS[name])
@@ -40,8 +56,12 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def ellipsoids(n_rows: int) -> np.ndarray:
     """Ten clusters in 50 features, scaled. The rows are shuffled, as a user's would be."""
-    X, _ = make_ellipsoids(50, 10, cluster_sizes=(n_rows // 10,) * 2, random_state=0)
+    X, _ = make_ellipsoids(50, 10, cluster_sizes=(sized(n_rows // 10, 30),) * 2, random_state=0)
     return scale(np.random.default_rng(0).permutation(X))
+
+
+def gpgc(seed: int = 0, **parameters: Any) -> GPGC:
+    return GPGC(random_state=seed, **SEARCH | parameters)
 
 
 @contextmanager
@@ -51,12 +71,12 @@ def source_of(commit: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(scratch, filter="data")
-        yield Path(scratch)
+        yield Path(scratch).resolve()
 
 
 def warm_up() -> None:
     """Compile or load GPGC's kernels, outside any timer."""
-    GPGC(population_size=32, generations=2).fit(np.eye(20))
+    GPGC(**TINY_SEARCH).fit(np.eye(20))
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
@@ -64,6 +84,12 @@ def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tupl
     with threadpool_limits(1):
         start = time.perf_counter()
         return function(*arguments, **options), time.perf_counter() - start
+
+
+def cpu_timed(function: Callable[..., Value], *arguments: Any) -> tuple[Value, float]:
+    """The result and the CPU seconds of a call, which other work on the machine disturbs less."""
+    start = time.process_time()
+    return function(*arguments), time.process_time() - start
 
 
 def with_peak_memory(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -76,7 +102,7 @@ def plain_loop_rate(kilobytes: int) -> float:
     """Additions a second of `c = a + b`, on float32 arrays of this size in all."""
     arrays = aligned_empty((3, kilobytes * 1024 // 12), np.float32)
     arrays[:] = 1
-    repeats = 10**10 // arrays.shape[1]
+    repeats = sized(10**10, 10**7) // arrays.shape[1]
     _add_repeatedly(*arrays, 1)
     start = time.perf_counter()
     _add_repeatedly(*arrays, repeats)

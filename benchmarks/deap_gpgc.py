@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 from deap import base, gp, tools
 
+from benchmarks.common import SEARCH
 from gpclust.geometry.components import link_components
 from gpclust.geometry.tables import build_tables, default_candidates
 from gpclust.gp import Primitive
@@ -42,12 +43,13 @@ class DeapGPGC:
                 # DEAP draws leaves uniformly, and half of them are to be constants.
                 self.primitives.addEphemeralConstant(f"c{side}_{number}", partial(random.random))
 
-    def run(self, generations: int, seed: int) -> float:
+    def run(self, seed: int) -> float:
         """The best fitness that the paper's parameters reach."""
         random.seed(seed)
+        size, generations = SEARCH.get("population_size", 1024), SEARCH.get("generations", 100)
         plant = partial(gp.genHalfAndHalf, self.primitives, 1, MAX_HEIGHT)
         population = [
-            Individual([gp.PrimitiveTree(plant()) for _ in range(N_TREES)]) for _ in range(1024)
+            Individual([gp.PrimitiveTree(plant()) for _ in range(N_TREES)]) for _ in range(size)
         ]
         for generation in range(generations):
             population = self.breed(population) if generation else population

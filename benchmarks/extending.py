@@ -4,8 +4,6 @@ python -m benchmarks.extending [primitives] [others] [deap] [slack] [nsga2]
 """
 
 import math
-import time
-from collections.abc import Callable
 from statistics import median
 from typing import Any
 
@@ -14,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.common import load, run_parts, warm_up
+from benchmarks.common import SEEDS, cpu_timed, gpgc, load, run_parts, sized, warm_up
 from benchmarks.deap_gpgc import DeapGPGC
 from gpclust import GPGC
 from gpclust.datasets import make_ellipsoids, make_gaussian
@@ -25,7 +23,6 @@ from gpclust.gp.primitives import ARITHMETIC
 from tests.methods.own_code import swap_subtrees
 from tests.reference import HANDL_FILES
 
-SEEDS = (0, 1, 2)
 PRIMITIVES = (
     Primitive("hump", 1, lambda a: a / (1 + a * a)),
     Primitive("bell", 2, lambda a, b: math.exp(-((a - b) ** 2))),
@@ -60,10 +57,10 @@ def others() -> None:
 def deap() -> None:
     """A whole run of the variant with `hump` in each."""
     X, hump = load("50d20c")[0], PRIMITIVES[0]
-    variant = GPGC(functions=[*ARITHMETIC, hump], random_state=0)
+    variant = gpgc(functions=[*ARITHMETIC, hump])
     GPGC(functions=[hump], generations=1).fit(np.eye(20))
-    theirs, slow = _clocked(lambda: DeapGPGC(X, hump).run(generations=100, seed=0))
-    model, fast = _clocked(variant.fit, X)
+    theirs, slow = cpu_timed(lambda: DeapGPGC(X, hump).run(seed=0))
+    model, fast = cpu_timed(variant.fit, X)
     print(
         f"DEAP {slow:.0f} s (fitness {theirs:.1f}), gpclust {fast:.1f} s "
         f"(fitness {model.fitness_:.1f}), {slow / fast:.0f}x"
@@ -79,8 +76,8 @@ def slack() -> None:
         for k in (8, 12, 16, 24, 32)
     ):
         X, y = make(d, k, cluster_sizes=(10, 100), random_state=100 + seed)
-        rows.append(("default", *_outcome(GPGC(random_state=seed).fit(X), y)))
-        model = GPGC(selection="nsga2", random_state=seed).fit(X)
+        rows.append(("default", *_outcome(gpgc(seed).fit(X), y)))
+        model = gpgc(seed, selection="nsga2").fit(X)
         values = model.front_.objective_value
         for share in (0, 0.01, 0.02, 0.05, 0.1, 0.2):
             row = (values >= values.max() - share * np.ptp(values)).idxmax()
@@ -94,7 +91,7 @@ def nsga2() -> None:
     for name in HANDL_FILES:
         X, y = load(name)
         for selection in ("tournament", "nsga2"):
-            models = (GPGC(selection=selection, random_state=seed).fit(X) for seed in range(10))
+            models = (gpgc(seed, selection=selection).fit(X) for seed in range(sized(10, 1)))
             rows += [(name, selection, *_outcome(model, y)) for model in models]
     frame = pd.DataFrame(rows, columns=["dataset", "selection", "ari", "nodes", "fitness"])
     print(frame.groupby(["dataset", "selection"]).mean().unstack().round(3).to_string())
@@ -110,18 +107,12 @@ def _outcome(model: GPGC, y: np.ndarray) -> tuple[float, int, float]:
     return adjusted_rand_score(y, model.labels_), nodes, model.fitness_
 
 
-def _clocked(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    return function(*arguments), time.process_time() - start
-
-
-def _compare(variants: dict[str, dict[str, Any]], seeds: tuple[int, ...]) -> None:
+def _compare(variants: dict[str, dict[str, Any]], seeds: range) -> None:
     X, _ = load("50d20c")
     for settings in variants.values():
         GPGC(generations=2, population_size=64, **settings).fit(X[:50])
     seconds = [
-        [_clocked(GPGC(random_state=seed, **s).fit, X)[1] for s in ({}, *variants.values())]
-        for seed in seeds
+        [cpu_timed(gpgc(seed, **s).fit, X)[1] for s in ({}, *variants.values())] for seed in seeds
     ]
     print(f"default: {median(row[0] for row in seconds):.1f} s")
     for place, name in enumerate(variants, 1):

@@ -8,7 +8,6 @@ Exits with 1 if a shape is out of bounds.
 
 import argparse
 import os
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from tabulate import tabulate
 
+from benchmarks.common import cpu_timed
 from gpclust.datasets import read_table
 from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.datasets.generation import generate
@@ -70,9 +70,8 @@ def main() -> int:
         parser.error("GPCLUST_DATA must name a folder with the authors' files in handl/")
     rows, all_close = [], True
     for name in args.names:
-        started = time.process_time()
-        generate(*PAPER_DATASETS[name])
-        row = {"Dataset": name, "CPU seconds": f"{time.process_time() - started:.1f}"}
+        _, seconds = cpu_timed(generate, *PAPER_DATASETS[name])
+        row = {"Dataset": name, "CPU seconds": f"{seconds:.1f}"}
         if name in HANDL_FILES and (path := folder / HANDL_FILES[name]).exists():
             original, ours = original_traits(path, args.seeds), generated_traits(name, args.seeds)
             all_close &= ours.resembles(original)

@@ -11,7 +11,16 @@ from contextlib import ExitStack
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.common import load, plain_loop_rate, run_parts, timed, warm_up
+from benchmarks.common import (
+    INDIVIDUALS,
+    SEEDS,
+    gpgc,
+    load,
+    plain_loop_rate,
+    run_parts,
+    timed,
+    warm_up,
+)
 from benchmarks.deap_gpgc import DeapGPGC
 from gpclust import GPGC
 from gpclust.gp.evaluation.schedule import Schedule
@@ -19,9 +28,6 @@ from gpclust.gp.search import Search
 from gpclust.methods.gpgc import problem
 from gpclust.methods.graph import choices
 from tests.reference import FUNCTIONS, Reference
-
-SEEDS = (0, 1, 2)
-EVALUATIONS_A_RUN = 1024 * 100
 
 
 def yardstick() -> None:
@@ -34,8 +40,8 @@ def yardstick() -> None:
         ]
         slow = fast = 0.0
         for seed in SEEDS:
-            slow += timed(_score_plainly, reference, sample)[1] / len(sample) * EVALUATIONS_A_RUN
-            fast += timed(GPGC(random_state=seed).fit, X)[1]
+            slow += timed(_score_plainly, reference, sample)[1] / len(sample) * INDIVIDUALS
+            fast += timed(gpgc(seed).fit, X)[1]
         print(
             f"{name}: NumPy {slow / len(SEEDS):.0f} s, gpclust {fast / len(SEEDS):.1f} s a run, "
             f"{slow / fast:.0f}x"
@@ -45,8 +51,8 @@ def yardstick() -> None:
 def deap() -> None:
     """Against DEAP: a whole run of each."""
     X, _ = load("50d10c")
-    theirs, slow = timed(lambda: DeapGPGC(X).run(generations=100, seed=0))
-    model, fast = timed(GPGC(random_state=0).fit, X)
+    theirs, slow = timed(lambda: DeapGPGC(X).run(seed=0))
+    model, fast = timed(gpgc().fit, X)
     print(
         f"50d10c: DEAP {slow:.0f} s (fitness {theirs:.1f}), "
         f"gpclust {fast:.1f} s (fitness {model.fitness_:.1f}), {slow / fast:.0f}x"
@@ -88,7 +94,7 @@ def profile() -> None:
     with ExitStack() as stack:
         for stage, (owner, name) in stages.items():
             stack.enter_context(patch.object(owner, name, clocked(stage, getattr(owner, name))))
-        total = sum(timed(GPGC(random_state=seed).fit, X)[1] for seed in SEEDS)
+        total = sum(timed(gpgc(seed).fit, X)[1] for seed in SEEDS)
     spent["the rest"] = total - spent.total()
     for stage, seconds in spent.items():
         print(f"{stage:<24}{seconds / len(SEEDS):6.2f} s {seconds / total:5.0%}")

@@ -7,13 +7,12 @@ Datasets are the authors' files where GPCLUST_DATA has them, and otherwise gener
 """
 
 import argparse
-import time
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import load
+from benchmarks.common import SEARCH, cpu_timed, load
 from gpclust import GPKMeans
 from gpclust.baselines.kmeans import KMeans
 from gpclust.metrics import pairwise_f_measure
@@ -26,9 +25,8 @@ COMPARISONS: dict[str, dict[str, dict[str, Any]]] = {
 
 
 def measure(X: np.ndarray, y: np.ndarray, seed: int, **parameters: Any) -> dict[str, float]:
-    model = GPKMeans(**{"n_clusters": len(set(y)), "random_state": seed} | parameters)
-    started = time.process_time()
-    model.fit(X)
+    model = GPKMeans(**{"n_clusters": len(set(y)), "random_state": seed} | SEARCH | parameters)
+    _, seconds = cpu_timed(model.fit, X)
     return {
         "f_measure": pairwise_f_measure(y, model.labels_),
         "objective": model.objective_value_,
@@ -36,7 +34,7 @@ def measure(X: np.ndarray, y: np.ndarray, seed: int, **parameters: Any) -> dict[
         "features": len(model.formulas_),
         "columns_read": len(model.features_used_),
         "nodes": model.history_.n_nodes.iloc[-1],
-        "cpu_seconds": time.process_time() - started,
+        "cpu_seconds": seconds,
     }
 
 

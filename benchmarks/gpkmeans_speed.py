@@ -9,23 +9,33 @@ large: 25,000 rows, each fit in a process of its own.
 import numpy as np
 from sklearn.cluster import KMeans
 
-from benchmarks.common import ellipsoids, load, run_parts, timed, with_peak_memory
+from benchmarks.common import (
+    INDIVIDUALS,
+    SEARCH,
+    SEEDS,
+    TINY_SEARCH,
+    ellipsoids,
+    load,
+    run_parts,
+    sized,
+    timed,
+    with_peak_memory,
+)
 from gpclust import GPKMeans
 
-INDIVIDUALS = 1024 * 100
-SAMPLE = 1000
-SEEDS = (0, 1, 2)
+SAMPLE = sized(1000, 10)
 LARGE_GENERATIONS = 5
 
 
 def ratio() -> None:
     X, y = load("50d20c")
     for objective in ("connectedness", "intra"):
-        GPKMeans(objective=objective, population_size=32, generations=2).fit(X)
+        GPKMeans(objective=objective, **TINY_SEARCH).fit(X)
         theirs = ours = 0.0
         for seed in SEEDS:
             theirs += timed(_library_fits, X, len(set(y)), seed)[1] * INDIVIDUALS / SAMPLE
-            ours += timed(GPKMeans(len(set(y)), objective=objective, random_state=seed).fit, X)[1]
+            model = GPKMeans(len(set(y)), objective=objective, random_state=seed, **SEARCH)
+            ours += timed(model.fit, X)[1]
         print(
             f"50d20c, {objective}: scikit-learn {theirs / len(SEEDS):.0f} s, "
             f"GPKMeans {ours / len(SEEDS):.1f} s a run, {theirs / ours:.1f}x",
@@ -60,7 +70,8 @@ def _library_fits(X: np.ndarray, n_clusters: int, seed: int) -> None:
 def _fit(X: np.ndarray, parameters: dict[str, str]) -> tuple[float, float]:
     model = GPKMeans(10, population_size=32, generations=1, random_state=0).set_params(**parameters)
     model.fit(X[:7000])  # Enough rows to load the kernels for large data.
-    _, seconds = timed(model.set_params(population_size=1024, generations=LARGE_GENERATIONS).fit, X)
+    model.set_params(population_size=sized(1024, 32), generations=LARGE_GENERATIONS)
+    _, seconds = timed(model.fit, X)
     return seconds, model.history_.seconds.diff().iloc[-1]
 
 

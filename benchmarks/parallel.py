@@ -19,8 +19,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.common import ellipsoids, load, plain_loop_rate, run_parts, timed, warm_up
-from gpclust import GPGC
+from benchmarks.common import ellipsoids, gpgc, load, plain_loop_rate, run_parts, timed, warm_up
 from gpclust.execution.connection import cluster_client
 from gpclust.execution.tasks import run_tasks
 from gpclust.geometry.tables import build_tables
@@ -73,10 +72,10 @@ def generations() -> None:
     for n_workers in (1, 2):
         with cluster_client(n_workers) as client:
             client.run(warm_up)
-            seconds.append(timed(GPGC(random_state=0, client=client).fit, X, tables=tables)[1])
+            seconds.append(timed(gpgc(client=client).fit, X, tables=tables)[1])
     halves = _Halves()
     with patch("gpclust.methods.base.open_scorer", halves.scorer):
-        path = timed(GPGC(random_state=0).fit, X, tables=tables)[1] - halves.overlap
+        path = timed(gpgc().fit, X, tables=tables)[1] - halves.overlap
     print(
         f"2 workers on the generations of 25,000 x 50: {seconds[0] / seconds[1]:.2f}x "
         f"({seconds[0]:.1f} s on 1); longest path {seconds[0] / path:.2f}x; "
@@ -113,7 +112,7 @@ class _Halves:
 
 
 def _fit(X: np.ndarray, seed: int, n_jobs: int = 1) -> float:
-    return GPGC(random_state=seed, n_jobs=n_jobs).fit(X).fitness_
+    return gpgc(seed, n_jobs=n_jobs).fit(X).fitness_
 
 
 if __name__ == "__main__":

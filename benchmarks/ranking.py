@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.common import sized
 from gpclust import GPGC, AdaptiveGPGC, GPKMeans
 from gpclust.explain import explain
 from gpclust.methods.base import GPClusterer
@@ -50,7 +51,7 @@ def agreement(ranked: pd.Series, refits: list[np.ndarray]) -> dict[str, float]:
 
 if __name__ == "__main__":
     results = {}
-    for name, model in CASES:
+    for name, model in sized(CASES, CASES[1:2]):
         frame = read(name)
         refits = [refit_changes(model, frame, seed) for seed in OTHER_SEEDS]
         results[type(model).__name__, name] = agreement(ranked_changes(model, frame), refits)

@@ -29,12 +29,12 @@ class NoWork:
 
 def batches_of_a_run() -> list[Programs]:
     # Imported here, since each worker imports this module as it starts.
-    from gpclust import GPGC
+    from benchmarks.common import gpgc
     from gpclust.datasets import make_ellipsoids
     from gpclust.methods.gpgc.problem import GraphProblem
 
     with patch.object(GraphProblem, "score", autospec=True, side_effect=GraphProblem.score) as spy:
-        GPGC(random_state=0).fit(make_ellipsoids(50, 20, random_state=0)[0])
+        gpgc().fit(make_ellipsoids(50, 20, random_state=0)[0])
     return [call.args[1] for call in spy.call_args_list]
 
 

@@ -5,8 +5,16 @@ python -m benchmarks.scale [tenfold] [wide] [largest]
 
 import numpy as np
 
-from benchmarks.common import ellipsoids, load, run_parts, timed, warm_up, with_peak_memory
-from gpclust import GPGC
+from benchmarks.common import (
+    ellipsoids,
+    gpgc,
+    load,
+    run_parts,
+    sized,
+    timed,
+    warm_up,
+    with_peak_memory,
+)
 from gpclust.geometry.tables import build_tables
 
 
@@ -22,7 +30,9 @@ def wide() -> None:
 def largest() -> None:
     _report("100,000 x 50", ellipsoids(100_000), n_jobs=2)
     # With no clusters, no tile can be passed over: the worst case for the tables.
-    _, seconds = timed(build_tables, np.random.default_rng(0).random((100_000, 50)), n_jobs=2)
+    _, seconds = timed(
+        build_tables, np.random.default_rng(0).random((sized(100_000, 300), 50)), n_jobs=2
+    )
     print(f"100,000 x 50 uniform: tables {seconds:.1f} s on 2 threads")
 
 
@@ -39,7 +49,7 @@ def _report(name: str, X: np.ndarray, n_jobs: int) -> float:
 def _fit(X: np.ndarray, n_jobs: int) -> tuple[float, float]:
     warm_up()
     tables, seconds = timed(build_tables, X, n_jobs=n_jobs)
-    return seconds, timed(GPGC(random_state=0, n_jobs=n_jobs).fit, X, tables=tables)[1]
+    return seconds, timed(gpgc(n_jobs=n_jobs).fit, X, tables=tables)[1]
 
 
 if __name__ == "__main__":

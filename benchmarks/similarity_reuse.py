@@ -9,11 +9,12 @@ from scipy.stats import rankdata
 from sklearn.cluster import AgglomerativeClustering, spectral_clustering
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.common import SEARCH, sized
 from gpclust import GPGC, AdaptiveGPGC
 from gpclust.datasets import make_ellipsoids, make_gaussian
 from tests.reference import scale
 
-N_CLUSTERS, N_SEEDS = 10, 5
+N_CLUSTERS, N_SEEDS = 10, sized(5, 1)
 DATASETS = [(make_gaussian, 10), (make_ellipsoids, 10), (make_ellipsoids, 50)]
 
 
@@ -48,7 +49,7 @@ def main() -> None:
             X, name = scale(X), f"{make.__name__}({n_features})"
             scores["distance", name, seed] = reuse_scores(-cdist(X, X), X, y)
             for method in (GPGC, AdaptiveGPGC):
-                model = method(random_state=seed).fit(X)
+                model = method(random_state=seed, **SEARCH).fit(X)
                 own = {"own labels": adjusted_rand_score(y, model.labels_)}
                 scores[method.__name__, name, seed] = reuse_scores(model.similarity(X), X, y) | own
     table = pd.DataFrame(scores).T

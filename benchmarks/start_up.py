@@ -9,9 +9,9 @@ import time
 
 import numpy as np
 
-from benchmarks.common import load
+from benchmarks.common import load, sized
 
-REPEATS = 5
+REPEATS = sized(5, 1)
 # It leaves at once: tearing the interpreter down is no part of starting.
 FIT = (
     "import os, sys, numpy, gpclust;"

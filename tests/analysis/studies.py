@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from gpclust.analysis.catalog import STUDY_TABLE_MAKERS, TABLE_MAKERS
 from gpclust.analysis.results import read_results
 from gpclust.analysis.sections import to_markdown
 from gpclust.formats.results import RESULT_TABLES
+from tests.installed import pdflatex
 
 DETERMINISTIC = ("ng-2nn", "ng-3nn", "optics")
 KNOWN_BEFORE_A_RUN = [
@@ -189,17 +189,9 @@ def _run(dataset, method, seed, ari):
 
 
 def typeset(path):
-    """The text of a LaTeX document, which must compile and fit its paper.
-
-    A fragment is put into an article of two columns first.
-    """
+    """As `pdflatex`, but a fragment is put into an article of two columns first."""
     source = path.read_text(encoding="utf-8")
     if r"\documentclass" not in source:
         path = path.with_name("article.tex")
         path.write_text(ARTICLE % ("", source), encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", path.name]
-    log = subprocess.run(command, cwd=path.parent, capture_output=True, check=False)
-    assert log.returncode == 0, log.stdout[-800:]
-    faults = re.findall(rb"Overfull.*|Float too large.*|.*multiply.defined.*", log.stdout)
-    assert faults == [], path.name
-    return subprocess.check_output(["pdftotext", path.with_suffix(".pdf"), "-"]).decode()
+    return pdflatex(path)

@@ -1,7 +1,6 @@
 """`gpclust analyze`, from Parquet files to the tables and figures."""
 
 import re
-import shutil
 import tarfile
 
 import numpy as np
@@ -154,7 +153,6 @@ def test_markdown_shows_names_as_they_are():
     assert markdown_text("a|<b> *c* _d_ n_trees\n[e]") == r"a\|\<b\> \*c\* \_d\_ n_trees \[e\]"
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_latex_compiles_and_shows_names_as_they_are(tmp_path):
     names = [r"[1]\input{x}$\frac$_%&#^~gp", "*a--b<<c>>größe(n_trees=3,x='y')"]

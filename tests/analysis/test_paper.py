@@ -1,8 +1,6 @@
 """Tables and figures as they go into an article of two columns."""
 
-import os
 import re
-import shutil
 from itertools import combinations
 
 import numpy as np
@@ -20,9 +18,6 @@ from gpclust.cli.main import main
 from tests.analysis.studies import ARTICLE, experiment, join, made, typeset, write_study
 from tests.study.project import REPOSITORY
 
-needs_latex = pytest.mark.skipif(
-    not (shutil.which("pdflatex") or os.environ.get("CI")), reason="pdflatex is not installed"
-)
 # Of LaTeX's article class, in inches.
 COLUMN, PAGE, HEIGHT = 229.5 / 72.27, 469 / 72.27, 550 / 72.27
 METHODS = ["gpgc-adaptive", "kmeans++", "reduced", "optics", "ng-2nn", "gpgc-aic"]
@@ -60,7 +55,6 @@ def article(folder, scores, **settings):
     return typeset(folder / "paper.tex")
 
 
-@needs_latex
 @pytest.mark.slow
 def test_a_long_study_compiles_with_its_main_table_on_one_page(tmp_path):
     datasets = ["flow_mouse_lymphocytes", *(f"table{i}" for i in range(36))]
@@ -70,7 +64,6 @@ def test_a_long_study_compiles_with_its_main_table_on_one_page(tmp_path):
     assert all(name in page for name in [*datasets[1:], "Mean rank", "timed out"])
 
 
-@needs_latex
 @pytest.mark.slow
 def test_a_wide_study_compiles_and_loses_no_method(tmp_path):
     methods = [f"gp{number}x" for number in range(25)]
@@ -79,7 +72,6 @@ def test_a_wide_study_compiles_and_loses_no_method(tmp_path):
     assert all(method in "".join(parts) for method in methods)
 
 
-@needs_latex
 def test_awkward_names_compile_and_stay_text(tmp_path):
     asked = {"my_own_very_long_name_for_a_score": -1}
     shown = article(tmp_path, scores_of(AWKWARD, [AWKWARD[0], "W" * 60]), asked=asked)
@@ -87,7 +79,6 @@ def test_awkward_names_compile_and_stay_text(tmp_path):
     assert all(part in shown for part in [r"[1]\input{x}", "%&#", "*a--b<<c>>|", "[U+4E2D]"])
 
 
-@needs_latex
 def test_a_table_is_scaled_to_a_narrower_column(tmp_path):
     section = Section(
         "T",
@@ -101,7 +92,6 @@ def test_a_table_is_scaled_to_a_narrower_column(tmp_path):
     assert "a" * 30 in typeset(tmp_path / "narrow.tex")
 
 
-@needs_latex
 def test_the_manuals_article_compiles(tmp_path):
     manual = (REPOSITORY / "docs/analysis.md").read_text("utf-8")
     (source,) = re.findall(r"```latex\n(.*?)```", manual, re.DOTALL)

@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -13,14 +10,13 @@ from gpclust.datasets import make_ellipsoids
 from gpclust.runtime import memory
 from gpclust.runtime.errors import InputError
 from tests.baselines.debian_mcl import run_mcl, write_graph
+from tests.installed import program
 from tests.reference import scale
 
 
 @pytest.fixture
 def oracle(tmp_path):
-    if not shutil.which("mcl"):
-        missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        missing("The mcl program is not installed: apt-get install mcl")
+    program("mcl")
     return lambda X, inflation: run_mcl(write_graph(scale(X), tmp_path), inflation)
 
 

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import sys
 
@@ -20,6 +19,7 @@ from gpclust.gp.formula import format_formula, parse_formula
 from tests import reference
 from tests.explain.formulas import random_formula
 from tests.explain.readers import READERS
+from tests.installed import pdflatex
 
 WRITERS = {"text": to_text, "latex": to_latex, "svg": to_svg, "sympy": to_script}
 NAMES = ["größe (cm)", r"\input{x}$_%&#^~'", "<b>lambda</b>", "größe/cm", "class"]
@@ -174,7 +174,6 @@ def test_control_characters_in_names_reach_no_export(model):
     READERS["svg"](to_svg(description), names)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_latex_compiles_within_its_margins_and_shows_names_as_they_are(model, tmp_path):
     description = explain(model, feature_names=NAMES)._description
     rng = np.random.default_rng(3)
@@ -182,9 +181,5 @@ def test_latex_compiles_within_its_margins_and_shows_names_as_they_are(model, tm
     centres = np.array([[1e-9, -2.5, 3]] * model.n_clusters_)
     findings = description.findings._replace(formulas=formulas, centres=centres)
     (tmp_path / "model.tex").write_text(to_latex(Description(model, findings, NAMES)), "utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "model.tex"]
-    log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
-    assert log.returncode == 0, log.stdout[-800:]
-    assert b"Overfull" not in log.stdout
-    shown = subprocess.check_output(["pdftotext", "model.pdf", "-"], cwd=tmp_path).decode()
+    shown = pdflatex(tmp_path / "model.tex")
     assert all(name in shown for name in NAMES)

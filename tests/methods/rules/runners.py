@@ -1,9 +1,7 @@
 """Running each export on a table, as its user would. Each gives a list of labels."""
 
 import ast
-import os
 import re
-import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -13,9 +11,9 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
-import pytest
 
 from gpclust.methods.rules.exports.spreadsheet import column_letters
+from tests.installed import program
 
 
 def cells(frame):
@@ -53,9 +51,7 @@ def run_duckdb(sql, frame):
 
 def run_libreoffice(cases, folder):
     """Each case is a table and its formulas for row 2, and gives each formula's labels."""
-    if not (soffice := shutil.which("soffice")):
-        assert not os.environ.get("CI"), "CI must have LibreOffice"
-        pytest.skip("soffice is not on the PATH")
+    soffice = program("soffice")
     book = openpyxl.Workbook()
     for frame, formulas in cases:
         sheet = book.create_sheet()
