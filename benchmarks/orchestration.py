@@ -24,7 +24,7 @@ from gpclust.datasets.generation import generate
 from gpclust.geometry.tables import build_tables
 from gpclust.methods.registry import METHODS
 from gpclust.study.running.scoring import score
-from gpclust.study.running.sizes import simplified_size
+from gpclust.study.running.tasks import simplified_size
 from gpclust.tables.scaling import scale_features
 
 SNAKEFILE = Path(__file__).resolve().parents[1] / "Snakefile"

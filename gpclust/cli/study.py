@@ -2,13 +2,11 @@
 
 import argparse
 import shlex
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.wording import listed
 from gpclust.study.opening import open_study
 from gpclust.study.storage.layout import Layout
 
@@ -57,15 +55,13 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
         )
     forget.add_argument("--all", action="store_true", help="every run of the study")
 
-    add_step("dataset", _dataset, "generate or read a dataset").add_argument("dataset")
+    dataset = add_step("dataset", _dataset, "generate or read datasets")
+    dataset.add_argument("dataset", nargs="+")
+    dataset.add_argument("--keep-going", action="store_true", help="a bad file fails only its runs")
 
-    tables = add_step("neighbors", _neighbors, "build a dataset's neighbour tables")
-    tables.add_argument("dataset")
+    tables = add_step("neighbors", _neighbors, "build datasets' neighbour tables")
+    tables.add_argument("dataset", nargs="+")
     tables.add_argument("--threads", type=int, default=1)
-
-    prepare = add_step("prepare", _prepare, "both of those, for several small datasets")
-    prepare.add_argument("dataset", nargs="+")
-    prepare.add_argument("--keep-going", action="store_true", help="a bad file fails only its runs")
 
     run = add_step("run", _run, "do a batch of runs on Dask workers")
     run.add_argument("dataset", nargs="+")
@@ -80,7 +76,7 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
 
 
 def _open(results: Path, config: Path | None) -> tuple["Study", Layout]:
-    from gpclust.study.storage.records import write_text
+    from gpclust.formats.stored_runs import write_text
 
     study, layout = open_study(results, config)
     if config:
@@ -88,12 +84,11 @@ def _open(results: Path, config: Path | None) -> tuple["Study", Layout]:
     return study, layout
 
 
-def _known(study: "Study", dataset: str) -> str:
-    from gpclust.study.config.schema import unknown
+def _known(study: "Study", datasets: list[str]) -> list[str]:
+    from gpclust.study.config.schema import require_known
 
-    if dataset not in study.datasets:
-        raise InputError(unknown("dataset", dataset, study.datasets))
-    return dataset
+    require_known("dataset", datasets, study.datasets)
+    return datasets
 
 
 def _merge(args: argparse.Namespace) -> None:
@@ -121,49 +116,26 @@ def _say_how_to_analyze(results: Path) -> None:
 
 
 def _forget(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
-    from gpclust.study.running.forget import forget, forget_all
+    from gpclust.study.results.forgetting import forget
 
     if args.all == bool(args.dataset or args.method or args.seed):
         raise InputError("choose runs with --dataset, --method and --seed, or else give --all")
-    filters = (args.dataset, args.method, args.seed)
-    count = forget_all(layout) if args.all else forget(study, layout, *filters)
+    count = forget(study, layout, args.dataset, args.method, args.seed)
     print(f"Runs deleted: {count:,}. The next call of snakemake does them again.")
 
 
 def _dataset(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
-    _read(study, layout, _known(study, args.dataset))
+    from gpclust.study.running.preparing import prepare_datasets
 
-
-def _read(study: "Study", layout: Layout, dataset: str) -> None:
-    from gpclust.study.storage.preparing import prepare_dataset
-
-    try:
-        prepare_dataset(study.datasets[dataset], layout)
-    except InputError as error:
-        raise InputError(f"dataset {dataset}: {error}") from error
-
-
-def _prepare(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
-    from gpclust.study.running.neighbors import prepare_neighbors
-    from gpclust.study.storage.facts import mark_unread
-
-    unread = []
-    for name in [_known(study, name) for name in args.dataset]:
-        try:
-            _read(study, layout, name)
-            prepare_neighbors(name, layout, 1)
-        except InputError as error:
-            print(f"gpclust: error: {error}", file=sys.stderr)
-            unread.append(name)
-            mark_unread(layout, name, str(error))
-    if unread and not args.keep_going:
-        raise InputError(f"mend {listed(unread)}, or add --keep-going to run the other datasets")
+    datasets = [study.datasets[name] for name in _known(study, args.dataset)]
+    prepare_datasets(datasets, layout, args.keep_going)
 
 
 def _neighbors(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
-    from gpclust.study.running.neighbors import prepare_neighbors
+    from gpclust.study.running.preparing import prepare_neighbors
 
-    prepare_neighbors(_known(study, args.dataset), layout, args.threads)
+    for name in _known(study, args.dataset):
+        prepare_neighbors(name, layout, args.threads)
 
 
 def _run(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
@@ -171,14 +143,14 @@ def _run(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
 
     if args.workers < 1:
         raise InputError("--workers must be at least 1")
-    job = Job(study, layout, [_known(study, name) for name in args.dataset], args.batch)
+    job = Job(study, layout, _known(study, args.dataset), args.batch)
     job.run(Placement(args.workers, args.cluster, args.fail_for_memory))
 
 
 def _collect(study: "Study", layout: Layout, args: argparse.Namespace) -> None:
-    from gpclust.study.config.schema import unknown
+    from gpclust.study.config.schema import require_known
     from gpclust.study.running.collect import check, collect
 
-    if args.experiment not in (None, *study.experiments):
-        raise InputError(unknown("experiment", args.experiment, study.experiments))
+    if args.experiment:
+        require_known("experiment", [args.experiment], study.experiments)
     (check if args.check else collect)(study, layout, args.experiment)

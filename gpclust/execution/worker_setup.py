@@ -2,7 +2,9 @@
 
 import os
 import signal
+from contextlib import suppress
 
+import psutil
 from distributed import Worker
 
 from gpclust.execution.fingerprint import fingerprint
@@ -15,5 +17,9 @@ def dask_setup(worker: Worker) -> None:
 
 
 def dask_teardown(worker: Worker) -> None:
+    # Processes that a method left would keep the job's output open, and so the job alive.
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            child.kill()
     # A worker holds nothing that matters, and a tidy exit would wait for the run in progress.
     os._exit(0)

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gpclust.formats.results_columns import SCHEMAS
-from gpclust.runtime.errors import InputError
+from gpclust.runtime.errors import InputError, one_line
 from gpclust.runtime.file_sets import FileSet
 from gpclust.runtime.files import atomic_path
 from gpclust.runtime.parquet import has_known_format, with_format
 
 ResultTables = dict[str, pa.Table]
+Row = dict[str, Any]
 Filters = list[tuple[str, str, object]]
 
 RESULT_TABLES = tuple(SCHEMAS)
@@ -119,5 +121,5 @@ def _implied(table: pa.Table, column: str, kind: pa.DataType) -> pa.Array:
 
 
 def _damaged(path: Path, error: Exception) -> InputError:
-    cause = " ".join(str(error).split())
+    cause = one_line(error)
     return InputError(f"{path} is damaged ({cause:.150}); delete it and run the study again")

@@ -2,12 +2,14 @@
 
 import ast
 import hashlib
+import json
 import re
 import sys
+import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from importlib import machinery, metadata, util
+from importlib import invalidate_caches, machinery, metadata, util
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,9 +24,10 @@ NUMERIC_LIBRARIES = {
     "sklearn": "scikit-learn",
 }
 _IMPORTING_CALLS = ("import_module", "__import__", "resolve_name")
+_parsing = threading.Lock()  # Python 3.11 can raise SystemError if two threads parse at once.
 
 
-class _Module(NamedTuple):
+class ModuleCode(NamedTuple):
     """`code` stands for its content. `uses` and `aliases` hold dotted paths from other modules."""
 
     code: str
@@ -32,6 +35,15 @@ class _Module(NamedTuple):
     aliases: frozenset[tuple[str, str]] = frozenset()
     folders: tuple[str, ...] = ()  # where a package's submodules are
     statements: tuple[Statement, ...] = ()  # of a user's module
+    source: bytes | None = None  # of a user's module
+
+
+ModuleFinder = Callable[[str], ModuleCode | None]
+
+
+def text_digest(*values: object) -> str:
+    """A digest of JSON data, whatever the order of its keys."""
+    return _digest(json.dumps(values, sort_keys=True))
 
 
 def array_digest(*arrays: Any) -> str:
@@ -44,109 +56,148 @@ def array_digest(*arrays: Any) -> str:
 
 
 def files_digest(folder: Path, files: Iterable[Path]) -> str:
-    """A digest of text files and their names in `folder`. Unlike `code_digest` it parses none."""
-    texts = sorted((file.relative_to(folder).parts, file.read_text("utf-8")) for file in files)
-    return hashlib.sha256(ascii(texts).encode()).hexdigest()[:DIGEST_LENGTH]
+    """A digest of the bytes of files, and of their names in `folder`."""
+    contents = []
+    for path in sorted(files):
+        with path.open("rb") as file:
+            content = hashlib.file_digest(file, "sha256").hexdigest()
+        contents.append((path.relative_to(folder).parts, content))
+    return text_digest(contents)
 
 
 @cache
-def code_digest(*modules: str, without: frozenset[str] = frozenset()) -> str:
+def code_digest(
+    *paths: str, without: frozenset[str] = frozenset(), find: ModuleFinder | None = None
+) -> str:
     """A digest of these modules, or import paths into them, and of all the code that they import.
 
     Nothing is imported, and a process reads each file once. Comments, docstrings and layout do not
     count, and a version stands for an installed library. Modules and packages in `without` are
     left out, with whatever only they import. Of a user's module, the definitions that the paths
-    into it cannot reach do not count.
+    into it cannot reach do not count. `find` gives other modules than those installed.
     """
-    for path in modules:
-        _require_if_ours(path)
-    reached: dict[str, _Module] = {}
-    wanted: dict[str, set[str]] = {}
-    seen: set[str] = set()
-    waiting = {path.replace(":", ".") for path in modules}
-    while waiting:
-        seen.add(path := waiting.pop())
-        if any(f"{path}.".startswith(f"{name}.") for name in without):
-            continue
-        for name, module, rest in _modules_in(path):
-            waiting |= _resolve_names(name, module, rest) - seen
-            wanted.setdefault(name, set()).add(rest[0] if rest else "*")
-            if module.code and name not in reached and _is_hashed(name, module, rest):
-                reached[name] = module
-                waiting |= module.uses - seen
+    for path in paths:
+        # A name that outlived its module would leave that code out without a word.
+        if find is None and is_lost(path):
+            raise ModuleNotFoundError(f"{path} is not a module of gpclust")
+    reached, wanted = _reach(paths, without, find or find_module)
     codes = sorted(
         (name, needed_for(module.statements, wanted[name]) if module.statements else module.code)
         for name, module in reached.items()
     )
-    return hashlib.sha256(ascii(codes).encode()).hexdigest()[:DIGEST_LENGTH]
+    return _digest(ascii(codes))
+
+
+def users_sources(*paths: str) -> dict[str, bytes]:
+    """The user's own source files that these import paths reach, by their names on `sys.path`."""
+    reached, _ = _reach(paths, frozenset({"gpclust"}), find_module)
+    return {
+        name.replace(".", "/") + ("/__init__.py" if module.folders else ".py"): module.source
+        for name, module in reached.items()
+        if module.source is not None
+    }
+
+
+def forget_sources() -> None:
+    """Have the next digest read the files again."""
+    invalidate_caches()
+    find_module.cache_clear()
+    code_digest.cache_clear()
+
+
+def is_lost(path: str) -> bool:
+    """Whether an import path leads into gpclust, to something that is not there."""
+    if not _is_ours(path):
+        return False
+    *_, (_, module, rest) = _modules_in(path.replace(":", "."), find_module)
+    return bool(module.folders and rest) and rest[0] not in dict(module.aliases)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:DIGEST_LENGTH]
+
+
+def _reach(
+    paths: Iterable[str], without: frozenset[str], find: ModuleFinder
+) -> tuple[dict[str, ModuleCode], dict[str, set[str]]]:
+    """The modules that these paths lead to, and the names that are wanted of each."""
+    reached: dict[str, ModuleCode] = {}
+    wanted: dict[str, set[str]] = {}
+    seen: set[str] = set()
+    waiting = {path.replace(":", ".") for path in paths}
+    while waiting:
+        seen.add(path := waiting.pop())
+        if any(f"{path}.".startswith(f"{name}.") for name in without):
+            continue
+        for name, module, rest in _modules_in(path, find):
+            is_submodule = bool(rest and find(f"{name}.{rest[0]}"))
+            if rest and not is_submodule:
+                waiting |= _homes_of(name, module, rest) - seen
+            wanted.setdefault(name, set()).add(rest[0] if rest else "*")
+            is_passed_on = is_submodule or _is_re_exported(module, rest)
+            # gpclust's packages only pass names on, so one name does not bring in all the others.
+            if _is_ours(name) and module.folders and is_passed_on:
+                continue
+            if module.code and name not in reached:
+                reached[name] = module
+                waiting |= module.uses - seen
+    return reached, wanted
 
 
 def _is_ours(path: str) -> bool:
     return path.partition(".")[0] == "gpclust"
 
 
-def _require_if_ours(path: str) -> None:
-    """A name that outlived its module would leave that code out of a digest without a word."""
-    if _is_ours(path):
-        *_, (_, module, rest) = _modules_in(path.replace(":", "."))
-        if module.folders and rest and rest[0] not in dict(module.aliases):
-            raise ModuleNotFoundError(f"{path} is not a module of gpclust")
-
-
-def _modules_in(path: str) -> Iterator[tuple[str, _Module, list[str]]]:
+def _modules_in(path: str, find: ModuleFinder) -> Iterator[tuple[str, ModuleCode, list[str]]]:
     """Each module that importing `path` runs, outermost first, with the parts that follow it."""
     parts = path.split(".")
     for depth in range(1, len(parts) + 1):
-        if (module := _find(name := ".".join(parts[:depth]))) is None:
+        name = ".".join(parts[:depth])
+        if (module := find(name)) is None:
             return
         yield name, module, parts[depth:]
 
 
-def _is_hashed(name: str, module: _Module, rest: list[str]) -> bool:
-    """gpclust's own packages only pass names on, so one name does not bring in all the others."""
-    if not (_is_ours(name) and module.folders and rest):
-        return True
-    is_elsewhere = rest[0] in dict(module.aliases) or _find(f"{name}.{rest[0]}")
-    return not (is_elsewhere or rest[0].startswith("__"))
+def _is_re_exported(module: ModuleCode, rest: list[str]) -> bool:
+    return bool(rest) and (rest[0] in dict(module.aliases) or rest[0].startswith("__"))
 
 
-def _resolve_names(name: str, module: _Module, rest: list[str]) -> set[str]:
+def _homes_of(name: str, module: ModuleCode, rest: list[str]) -> set[str]:
     """All that `*` may mean in a user's package, or the home of one of our re-exported names."""
     if rest == ["*"] and not _is_ours(name):
         entries = (entry for folder in module.folders for entry in Path(folder).glob("[!.]*"))
         stems = {entry.name.partition(".")[0] for entry in entries} - {"__init__", "__pycache__"}
         return {f"{name}.{stem}.*" for stem in stems}
-    if not rest or _find(f"{name}.{rest[0]}"):
-        return set()
     homes = (home for alias, home in module.aliases if alias == rest[0] and _is_ours(home))
     return {".".join([home, *rest[1:]]) for home in homes}
 
 
 @cache
-def _find(name: str) -> _Module | None:
+def find_module(name: str) -> ModuleCode | None:
     """The module as `import` would find it, or None if there is none or it is Python's own."""
     if name in NUMERIC_LIBRARIES:
-        return _Module(metadata.version(NUMERIC_LIBRARIES[name]))
+        return ModuleCode(metadata.version(NUMERIC_LIBRARIES[name]))
     spec = _spec(name)
     if spec is None:
         return None
     folders = tuple(spec.submodule_search_locations or ())
     if not (spec.origin and spec.loader and hasattr(spec.loader, "get_data")):
-        return _Module("", folders=folders)  # a namespace package
+        return ModuleCode("", folders=folders)  # a namespace package
     if not _is_ours(name) and (release := _release(Path(spec.origin), name, bool(folders))):
-        return _Module(release)
+        return ModuleCode(release)
     content = spec.loader.get_data(spec.origin)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _parsing, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(content)
     except (SyntaxError, ValueError):  # such as a compiled extension
-        return _Module(hashlib.sha256(content).hexdigest(), folders=folders)
+        return ModuleCode(hashlib.sha256(content).hexdigest(), folders=folders)
     code, nodes = _hash_syntax(tree)
     uses, aliases = _references(nodes, name if folders else name.rpartition(".")[0])
     if _is_ours(name):
         uses = {path for path in uses if path.split(".")[0] in ("gpclust", *NUMERIC_LIBRARIES)}
-    statements = () if _is_ours(name) else statements_of(tree, lambda s: _hash_syntax(s)[0])
-    return _Module(code, frozenset(uses), frozenset(aliases), folders, statements)
+        return ModuleCode(code, frozenset(uses), frozenset(aliases), folders)
+    statements = statements_of(tree, lambda statement: _hash_syntax(statement)[0])
+    return ModuleCode(code, frozenset(uses), frozenset(aliases), folders, statements, content)
 
 
 def _spec(name: str) -> machinery.ModuleSpec | None:
@@ -154,7 +205,7 @@ def _spec(name: str) -> machinery.ModuleSpec | None:
     if not re.fullmatch(r"[\w-]+", last):
         return None
     if package:
-        parent = _find(package)
+        parent = find_module(package)
         # Given the full name, this would need the parent to be imported.
         return machinery.PathFinder.find_spec(last, parent.folders) if parent else None
     try:

@@ -13,20 +13,19 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from gpclust.formats.results import has_results, keys_of, read_result
+from gpclust.formats.results import RESULT_TABLES, Row, has_results, keys_of, read_result
+from gpclust.formats.stored_runs_earlier import parameters_as_configured
 from gpclust.methods.registry import METHODS
-from gpclust.models.method import Method, Traits
+from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
-from gpclust.study.config.imports import imported
 from gpclust.study.config.schema import unknown
 from gpclust.study.config.study import Run
+from gpclust.study.config.variants import imported_method
 from gpclust.study.opening import find_own_modules, open_study
 from gpclust.study.results.finding_data import find_inputs
 from gpclust.study.results.partial import tables_so_far
-from gpclust.study.running.fitting import Fitted, fit
+from gpclust.study.running.fitting import FittedRun, fit
 from gpclust.study.running.inputs import Inputs
-from gpclust.study.storage.layout import RESULT_TABLES
-from gpclust.study.storage.records import Record
 from gpclust.tables.encoder import TableEncoder
 
 
@@ -77,24 +76,22 @@ def load_run(results: str | os.PathLike[str], dataset: str, method: str, seed: i
     return _as_model(fitted, inputs)
 
 
-def _rows_of(folder: Path, run: Run) -> dict[str, list[Record]]:
+def _rows_of(folder: Path, run: Run) -> dict[str, list[Row]]:
     """The run's rows in each table: from the Parquet files, or else from the store."""
     names = [name for name in RESULT_TABLES if name != "experiments"]
-    filters = {n: {"dataset": run.dataset} if n == "datasets" else run._asdict() for n in names}
-    known = keys_of(read_result(folder, "runs")) if has_results(folder) else []
+    known = keys_of(read_result(folder, "runs", Run._fields)) if has_results(folder) else []
     if run in known:
+        of_run = [(column, "==", value) for column, value in run._asdict().items()]
+        filters = {name: of_run[:1] if name == "datasets" else of_run for name in names}
         return {
-            name: read_result(
-                folder, name, filters=[(k, "==", v) for k, v in filters[name].items()]
-            ).to_pylist()
-            for name in names
+            name: read_result(folder, name, filters=filters[name]).to_pylist() for name in names
         }
     if not known or (folder / "config.json").is_file():
         study, layout = open_study(folder)
         known += study.experiments_of
         if run in study.experiments_of:
-            study.runs[run.dataset], study.scores = [run], []
-            tables = tables_so_far(study, layout, [run.dataset])
+            study.scores = []
+            tables = tables_so_far(study, layout, {run.dataset: [run]})
             return {name: tables[name].to_pylist() for name in names}
     for place in range(len(run)):
         choices = dict.fromkeys(key[place] for key in known if key[:place] == run[:place])
@@ -104,35 +101,21 @@ def _rows_of(folder: Path, run: Run) -> dict[str, list[Record]]:
     raise InputError(f"{folder} has no such run: {problem}")
 
 
-def _method_of(record: Record, n_generations: int) -> Method:
-    if (method := METHODS.get(record["base_method"])) is None:
-        traits = getattr(imported(record["base_method"]), "traits", None)
-        method = Method(
-            record["base_method"], traits=traits if isinstance(traits, Traits) else None
-        )
+def _method_of(record: Row, n_generations: int) -> Method:
+    method = METHODS.get(record["base_method"]) or imported_method(record["base_method"], {})
     if record["method_definition"]:
         definition = json.loads(record["method_definition"])
         parameters = definition["parameters"] | definition["on_dataset"]
         method = replace(method, k_parameter=definition["given_k"])
-    else:  # Release 1 kept every parameter, K among them, with text for those that JSON lacks.
-        defaults = {name: p.default for name, p in method.signature().items()}
-        parameters = {
-            name: value
-            for name, value in json.loads(record["parameters"]).items()
-            if not (name in defaults and value in _texts_of(defaults[name]))
-        }
+    else:
+        parameters = parameters_as_configured(method, record["parameters"])
     if method.evolves and parameters.get("time_limit") and n_generations:
         # However fast this machine is, the search must stop where it did.
         parameters |= {"time_limit": None, "generations": n_generations}
     return replace(method, tuned_on_labels=record["tuned_on_labels"]).with_parameters(parameters)
 
 
-def _texts_of(default: Any) -> list[Any]:
-    is_plain = default is None or isinstance(default, str | int | float)
-    return [] if is_plain else [getattr(default, "__name__", repr(default))]
-
-
-def _as_model(fitted: Fitted, inputs: Inputs) -> Any:
+def _as_model(fitted: FittedRun, inputs: Inputs) -> Any:
     estimator, steps, scale, _ = fitted.setup
     if not hasattr(estimator, "labels_"):  # as a mixture has none
         estimator.labels_ = np.array(fitted.labels)

@@ -78,7 +78,8 @@ def test_experiments_are_analysed_side_by_side_and_collect_can_be_killed(tmp_pat
     project = Project(tmp_path, seeds=1, experiments={"one": own, "two": own})
     project.snakemake(target=None)
     assert (project.layout.results / "report.html").exists()
-    assert litter(project.layout.results) == [project.layout.store / ".datasets"]  # kept on purpose
+    kept = {project.layout.store / name for name in (".datasets", ".scores")}
+    assert set(litter(project.layout.results)) == kept
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))

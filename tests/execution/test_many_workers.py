@@ -11,9 +11,8 @@ from gpclust.execution.connection import cluster_client
 from gpclust.study.config.study import Study
 from gpclust.study.running.collect import collect
 from gpclust.study.running.job import Job, Placement
-from gpclust.study.running.neighbors import prepare_neighbors
+from gpclust.study.running.preparing import prepare_dataset, prepare_neighbors
 from gpclust.study.storage.layout import Layout
-from gpclust.study.storage.preparing import prepare_dataset
 from tests.study.in_process import run_study, table
 from tests.study.project import ANSWERS, BLOBS, SMALL
 

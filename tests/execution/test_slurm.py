@@ -127,8 +127,9 @@ def test_small_datasets_share_their_jobs(node, tmp_path, local_answers):
     assert_frame_equal(site.answers().query("dataset == 'blobs'"), local_answers)
     submitted = ",".join(set(site.jobs("--states=all")) - set(earlier))
     ended = node.call("squeue", "-h", "--states=all", "--jobs", submitted, "-o", "%k %T %C")
-    jobs = re.findall(r"rule__([a-z]+)_small\S* COMPLETED (\d)", ended)
-    assert sorted(jobs) == [("prepare", "1"), ("run", "2")] and len(ended.splitlines()) == 2
+    jobs = re.findall(r"rule_([a-z]+)\S*_small1\S* COMPLETED (\d)", ended)
+    assert sorted(jobs) == [("dataset", "1"), ("neighbor", "1"), ("run", "2")]
+    assert len(ended.splitlines()) == 3
 
 
 def test_a_job_starts_the_workers_it_was_sized_for_and_is_retried_with_more_memory(node, tmp_path):

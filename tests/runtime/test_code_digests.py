@@ -1,6 +1,5 @@
 """Which edits to a user's modules change a digest."""
 
-import importlib
 import sys
 import zipfile
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -9,14 +8,7 @@ import pytest
 
 import gpclust
 from gpclust import baselines, datasets, metrics
-from gpclust.runtime import digests
-from gpclust.runtime.digests import code_digest
-
-
-def forget_sources():
-    importlib.invalidate_caches()
-    digests._find.cache_clear()
-    code_digest.cache_clear()
+from gpclust.runtime.digests import code_digest, forget_sources
 
 
 @pytest.fixture

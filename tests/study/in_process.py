@@ -7,14 +7,13 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
+from gpclust.formats.stored_runs import write_text
 from gpclust.study.config.study import Study
-from gpclust.study.planning.batches import batches_of
+from gpclust.study.planning.shards import batches_of
 from gpclust.study.running import job, tasks
 from gpclust.study.running.collect import collect
-from gpclust.study.running.neighbors import prepare_neighbors
+from gpclust.study.running.preparing import prepare_dataset, prepare_neighbors
 from gpclust.study.storage.layout import Layout
-from gpclust.study.storage.preparing import prepare_dataset
-from gpclust.study.storage.records import write_text
 
 OWN = "tests.study.own_code"
 
@@ -25,12 +24,12 @@ def run_study(root, config, collects=True):
     layout = Layout(study.name, root)
     write_text(layout.config, json.dumps(study.config))
 
-    def here(client, work, inputs, items):
-        yield from ((item, work(inputs, item)) for item in items)
+    def here(workers, work, items):
+        yield from ((task, work(workers.inputs[task.run.dataset], task, {})) for task in items)
 
     with (
         mock.patch("gpclust.execution.connection.cluster_client", lambda *_: nullcontext()),
-        mock.patch.object(job, "on_workers", here),
+        mock.patch.object(job.Workers, "each", here),
         mock.patch.object(tasks, "fit", wraps=tasks.fit) as fit,
     ):
         for name, dataset in study.datasets.items():

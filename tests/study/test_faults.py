@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 from gpclust.datasets.generation import generate
+from gpclust.formats.stored_runs import read_json
 from gpclust.methods.gpgc.estimator import GPGC
 from tests.study.project import BLOBS, SMALL, Project, is_alive, wait_until
 
@@ -42,7 +43,7 @@ def finished(undisturbed, tmp_path):
 @pytest.fixture
 def prepared(finished):
     """A study that has its data and no runs."""
-    for name in ("store", "batches"):
+    for name in ("store", "jobs"):
         shutil.rmtree(finished.layout.results / name)
     for table in finished.layout.results.glob("*.parquet"):
         table.unlink()
@@ -142,22 +143,32 @@ def test_a_truncated_store_file_is_named_and_redone(finished, undisturbed):
     assert_same(finished, undisturbed)
 
 
+def test_the_store_decides_what_is_done_whatever_snakemake_remembers(finished, undisturbed):
+    finished.snakemake()
+    finished.stored()[0].unlink()
+    (finished.layout.prepared / "blobs/neighbors.parquet").unlink()
+    assert "3 stored, 1 to do" in finished.snakemake("--rerun-triggers", "mtime")
+    assert len(finished.fits()) == 1
+    assert_same(finished, undisturbed)
+
+
 def test_a_full_disk_loses_nothing_and_leaves_no_half_file(prepared, undisturbed):
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     if not shutil.which("unshare") or subprocess.run([*private, "true"]).returncode:
         pytest.skip("a small private file system needs Linux mount namespaces")
     prepared.layout.store.mkdir()
-    # The store has room for two one-page files. Its content is copied out before it vanishes.
+    # The store has room for two runs, each of two one-page files.
+    # Its content is copied out before it vanishes.
     script = (
-        "mount -t tmpfs -o nr_blocks=2 none results/trial/store && "
+        "mount -t tmpfs -o nr_blocks=4 none results/trial/store && "
         f"{shlex.join([sys.executable, '-m', 'gpclust.cli', *RUN])}; "
         "code=$?; cp -a results/trial/store kept; exit $code"
     )
     said = prepared.call([*private, script], succeeds=False)
     assert re.search(r"cannot write results/trial/store/.*: No space left on device", said)
     assert "Traceback" not in said
-    assert not prepared.layout.batch("blobs", 1).exists()
-    assert len(list((prepared.folder / "kept").iterdir())) == 2
+    kept = [path for path in (prepared.folder / "kept").rglob("*") if path.is_file()]
+    assert len(kept) == 4 and all(map(read_json, kept))
 
     (prepared.folder / "kept").replace(prepared.layout.store)
     prepared.fits()

@@ -87,7 +87,7 @@ def test_an_edit_reruns_only_what_depends_on_the_code(tmp_path):
         before = after
         return methods
 
-    edit(package / "analysis/figures/fitness_by_generation.py")
+    edit(package / "analysis/figures/style.py")
     edit(package / "methods/registry.py")
     edit(package / "baselines/optics.py")
     assert planned_rules(project) - {"collect", "_check_runs"} == {"analyze_main", "analyze", "all"}

@@ -51,7 +51,7 @@ def test_failures_are_contained_and_only_the_rest_is_redone(tmp_path):
     write_table(tmp_path, 3)
     write_table(tmp_path, 5)
     said = project.snakemake()
-    assert rules_in(said) == ["_prepare_small1", "_run_small1_1", "_check_runs", "collect"]
+    assert rules_in(said) == ["dataset", "neighbor_tables", "run", "_check_runs", "collect"]
     assert len(project.fits()) == 5 and len(project.table()) == 12
     assert "Nothing to be done" in project.snakemake()
 
@@ -63,9 +63,11 @@ def test_the_results_are_those_of_a_job_for_each_dataset(tmp_path):
     together = project.answers()
     assert together["dataset"].nunique() == 4
 
-    # Flags that name a rule are for its jobs.
-    said = project.snakemake("--dry-run", "--set-resources", "run:mem_mb=64000")
-    assert rules_in(said).count("run") == len(re.findall("resources:.*mem_mb=64000", said)) == 4
+    for rule in ("run", "_run_small1_1"):
+        flags = ("--set-resources", f"{rule}:mem_mb=64000", "_prepare_small1:mem_mb=7000")
+        said = project.snakemake("--dry-run", "--forceall", *flags)
+        assert rules_in(said)[:3] == ["_prepare_small1", "neighbor_tables", rule]
+        assert re.findall("resources:.*mem_mb=(7000|64000)", said) == ["7000", "64000"]
 
     project.gpclust("study", "forget", "results/trial", "--dataset", "t2")
     project.configure(datasets=["t2"], parallelism="runs")

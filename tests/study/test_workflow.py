@@ -16,6 +16,7 @@ import gpclust
 from gpclust.analysis.outputs import Outputs, experiment_files, study_files
 from gpclust.datasets.generation import generate
 from gpclust.methods.gpgc.estimator import GPGC
+from gpclust.study.storage.layout import Layout
 from tests.study.project import BLOBS, REPOSITORY, SMALL, Project
 
 SETTINGS = {name: value for name, value in SMALL.items() if name != "method"}
@@ -137,7 +138,11 @@ def test_the_workflow_is_a_module_from_a_git_url(tmp_path):
     )
     said = project.snakemake(target=None)
     assert "with results in inner/results/trial/" in said
-    assert "rule clustering__run_small1_1:" in said and "rule clustering_run:" in said
+    assert said.count("rule clustering_run:") == 2 and "shard=_small1" in said
+    assert "Nothing to be done" in project.snakemake(target=None)
+    project.layout = Layout("trial", project.folder / "inner")
+    project.stored()[0].unlink()
+    assert "rule clustering_run:" in project.snakemake("--dry-run", target=None)
     results = project.folder / "inner/results/trial"
     assert pd.read_parquet(results / "runs.parquet")["method"].tolist() == ["ng-3nn"] * 5
     assert all((results / name).exists() for name in experiment_files("main"))

@@ -15,10 +15,10 @@ for rule_name, log_name, only, inputs, files, flags in analyses():
         conda:
             "../envs/shell.yaml"
         resources:
-            mem_mb=lambda w, attempt: wiring.summary_memory(attempt),
-            runtime=lambda w, attempt: wiring.summary_minutes(attempt),
+            mem_mb=lambda w, attempt: needs.summary_memory(attempt),
+            runtime=lambda w, attempt: needs.summary_minutes(attempt),
         params:
-            digest=analysis_digest,
+            digest=analysis_code,
             results=results_folder(only),
             flags=flags,
         shell:

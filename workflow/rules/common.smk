@@ -1,16 +1,27 @@
+import re
 import time
 from functools import cache, partial
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
+from snakemake.ruleinfo import RuleInfo
 
 from gpclust.analysis.outputs import place_in_report, study_files
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.wording import listed
 from gpclust.study.planning import costs
+from gpclust.study.planning.invocation import (
+    as_in_yaml,
+    command,
+    experiments_asked_for,
+    find_python_and_modules,
+    is_whole,
+    job_threads,
+    one_of,
+)
+from gpclust.study.planning.plan import Plan, analysis_digest
 from gpclust.study.planning.progress import Progress
-from gpclust.study.planning.targets import experiments_asked_for
-from gpclust.study.planning.wiring import Wiring, command, is_whole, job_threads, one_of
+from gpclust.study.planning.resources import JobNeeds
 from gpclust.study.storage.layout import RESULT_TABLES
 
 
@@ -32,15 +43,17 @@ if not is_whole(config):
     configfile: default_config()
 
 
-wiring = without_traceback(Wiring, config)
-study, paths = wiring.study, wiring.paths
-analysis_digest = wiring.analysis_digest()
+find_python_and_modules()
+config_flags = workflow.config_settings.config_args or []
+plan = without_traceback(Plan, as_in_yaml(config, config_flags, workflow.config))
+study, paths, needs = plan.study, plan.paths, JobNeeds(plan)
+analysis_code = analysis_digest()
 rule_of_experiment = {}
 start_time = time.time()
 
 
 wildcard_constraints:
-    dataset=one_of(study.datasets),
+    shard=one_of(plan.shards),
     batch=r"\d+",
     experiment=one_of(study.experiments),
 
@@ -59,7 +72,7 @@ def experiment_flags(wildcards):
 
 
 def collected_files(wildcards):
-    return wiring.collected_files(only_experiment(wildcards))
+    return plan.job_files(only_experiment(wildcards))
 
 
 def analyses():
@@ -77,30 +90,23 @@ def analyses():
 
 def results_folder(experiment):
     """As a function of `input`, this follows a module's prefix and never causes a rerun."""
-    return lambda wildcards, input: str(wiring.layout.folder(experiment))
+    return lambda wildcards, input: str(plan.layout.folder(experiment))
 
 
 def source_files(wildcards):
-    announce()
-    return [path for _, path in study.datasets[wildcards.dataset].files]
+    consult_store()
+    return plan.source_files(wildcards.shard)
 
 
-def files_of_group(members, wildcards):
-    announce()
-    files = [path for name in members for _, path in study.datasets[name].files]
-    return files + unless_rules_are_named(wildcards)
-
-
-def unless_rules_are_named(wildcards):
-    """Flags such as `--until dataset` and `--set-resources run:...` need a job for each dataset.
-
-    They are not known until jobs are planned, when a missing input rules a group's job out.
-    """
-    plan, sizes = workflow.dag_settings, workflow.resource_settings
-    named = {*plan.until, *plan.omit_from, *plan.forcerun, *sizes.overwrite_threads}
-    named |= {*sizes.overwrite_resources, *workflow.group_settings.overwrite_groups}
-    own = (rules.dataset, rules.neighbor_tables, rules.run)
-    return [".snakemake/gpclust/absent"] if named & {proxy.rule.name for proxy in own} else []
+def add_rules_for_named_jobs():
+    """A flag or profile may size one job of small datasets, by a name such as `_run_small1_2`."""
+    sizes, groups = workflow.resource_settings, workflow.group_settings.overwrite_groups
+    for name in sorted({*sizes.overwrite_threads, *sizes.overwrite_resources, *groups}):
+        if found := re.search(r"_(?:prepare|run)(?P<shard>_small\d+)(?:_(?P<batch>\d+))?$", name):
+            parent, narrowed = "run" if found["batch"] else "dataset", RuleInfo()
+            narrowed.wildcard_constraints = (), found.groupdict("1")
+            workflow.userule([parent], name_modifier=found[0])(narrowed)
+            workflow.ruleorder(found[0], parent)
 
 
 def keep_going_flags(wildcards, input):
@@ -109,22 +115,15 @@ def keep_going_flags(wildcards, input):
     return ["--keep-going"] if goes_on else []
 
 
-# A rule in a loop cannot use a lambda, which would see only the loop's last values.
-def when_planned(function, *arguments):
-    return lambda wildcards: function(*arguments)
-
-
-def for_attempt(function, *arguments):
-    return lambda wildcards, attempt: function(*arguments, attempt)
-
-
-def for_threads_and_attempt(function, *arguments):
-    return lambda wildcards, threads, attempt: function(*arguments, threads, attempt)
+def placement(wildcards, threads):
+    """Snakemake does not track a function of `threads`, so a new address reruns nothing."""
+    flags = ["--cluster", plan.cluster] if plan.cluster else ["--workers", str(threads)]
+    return [*flags, "--fail-for-memory"] if workflow.remote_exec else flags
 
 
 def study_arguments(wildcards, input):
     """Untracked too: a job's digest covers just the part of the config that matters to it."""
-    return [str(wiring.layout.results), "--config", str(wiring.config_file)]
+    return [str(plan.layout.results), "--config", str(plan.config_file)]
 
 
 def cores():
@@ -140,16 +139,18 @@ def threads_of(share, *arguments):
 
 
 def asked_for():
-    return experiments_asked_for(workflow.dag_settings.targets, rule_of_experiment, wiring.layout)
+    return experiments_asked_for(workflow.dag_settings.targets, rule_of_experiment, plan.layout)
 
 
 @cache
-def announce():
+def consult_store():
     """Called as jobs are planned. Targets are not known before, and a dry run has no `onstart`."""
     if workflow.is_main_process:
-        if wiring.absent:
-            logger.warning(f"Left out, as their files are not there: {listed(wiring.absent)}")
-        progress = Progress(study, wiring.layout, None if wiring.cluster else cores(), asked_for())
+        # The store says what is left to do, so these run even if their outputs are there.
+        workflow.dag.forcefiles.update(map(str, plan.unfinished_jobs()))
+        if plan.absent:
+            logger.warning(f"Left out, as their files are not there: {listed(plan.absent)}")
+        progress = Progress(study, plan.layout, None if plan.cluster else cores(), asked_for())
         logger.info(progress.summary())
         progress.report_in_background(logger.info)
 
@@ -157,7 +158,7 @@ def announce():
 def repeat_failed_runs():
     """Snakemake's account of the failed job has pushed the names of the runs off the screen."""
     for only in ("", *(f"-{name}" for name in study.experiments)):
-        log = wiring.layout.log(f"check{only}")
+        log = plan.layout.log(f"check{only}")
         if log.exists() and log.stat().st_mtime > start_time and log.stat().st_size:
             logger.error(log.read_text(encoding="utf-8").rstrip())
 

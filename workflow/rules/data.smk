@@ -1,49 +1,49 @@
+# A shard is one dataset, or several small ones that share their jobs.
 # These rules go first, so that a bad file stops a study before hours are spent on the others.
 
 
 rule dataset:
-    """Generate a dataset, or read the user's file."""
+    """Generate a shard's datasets, or read the user's files."""
     input:
         files=source_files,
-        first_call=wiring.first_call,
+        first_call=plan.first_call,
     output:
-        data=paths.data("{dataset}"),
-        facts=paths.facts("{dataset}"),
+        touch(paths.after_preparing("{shard}", "dataset")),
     log:
-        paths.log("{dataset}/dataset"),
+        paths.log("{shard}/dataset"),
     priority: 1
     conda:
         "../envs/shell.yaml"
     resources:
-        mem_mb=lambda w, attempt: wiring.step_memory(costs.PREPARING, w.dataset, attempt),
-        runtime=lambda w, attempt: wiring.step_minutes(costs.PREPARING, w.dataset, 1, attempt),
+        mem_mb=lambda w, attempt: needs.step_memory(costs.PREPARING, w.shard, attempt),
+        runtime=lambda w, attempt: needs.step_minutes(costs.PREPARING, w.shard, 1, attempt),
     params:
-        digest=lambda w: wiring.dataset_digest(w.dataset),
         study=study_arguments,
+        datasets=lambda w: plan.shards[w.shard],
+        flags=keep_going_flags,
     shell:
-        command("study dataset {params.study:q} {wildcards.dataset:q}")
+        command("study dataset {params.study:q} {params.datasets:q} {params.flags}")
 
 
 rule neighbor_tables:
     """Find each row's nearest neighbours and the spanning tree, once for all runs."""
     input:
-        data=rules.dataset.output.data,
+        rules.dataset.output,
     output:
-        neighbors=paths.neighbor_tables("{dataset}"),
-        truth=paths.truth("{dataset}"),
+        touch(paths.after_preparing("{shard}", "neighbor_tables")),
     log:
-        paths.log("{dataset}/neighbors"),
+        paths.log("{shard}/neighbors"),
     priority: 1
     conda:
         "../envs/shell.yaml"
-    threads: lambda w: threads_of(wiring.tables_threads, w.dataset)
+    threads: lambda w: threads_of(needs.tables_threads, w.shard)
     resources:
-        mem_mb=lambda w, attempt: wiring.step_memory(costs.NEIGHBOR_TABLES, w.dataset, attempt),
-        runtime=lambda w, threads, attempt: wiring.step_minutes(
-            costs.NEIGHBOR_TABLES, w.dataset, threads, attempt
+        mem_mb=lambda w, attempt: needs.step_memory(costs.NEIGHBOR_TABLES, w.shard, attempt),
+        runtime=lambda w, threads, attempt: needs.step_minutes(
+            costs.NEIGHBOR_TABLES, w.shard, threads, attempt
         ),
     params:
-        digest=wiring.tables_digest(),
         study=study_arguments,
+        datasets=lambda w: plan.shards[w.shard],
     shell:
-        command("study neighbors {params.study:q} {wildcards.dataset:q} --threads {threads}")
+        command("study neighbors {params.study:q} {params.datasets:q} --threads {threads}")

@@ -1,37 +1,31 @@
 rule run:
-    """Send a batch of a dataset's (method, seed) runs to Dask workers, less those in the store."""
+    """Send a batch of a shard's runs to Dask workers, less those in the store."""
     input:
-        data=rules.dataset.output.data,
-        facts=rules.dataset.output.facts,
-        neighbors=rules.neighbor_tables.output.neighbors,
+        rules.neighbor_tables.output,
     output:
-        paths.batch("{dataset}", "{batch}"),
+        touch(paths.after_batch("{shard}", "{batch}")),
     log:
-        paths.log("{dataset}/run-{batch}"),
+        paths.log("{shard}/run-{batch}"),
     conda:
         "../envs/shell.yaml"
-    threads: lambda w: threads_of(wiring.batch_threads, w.dataset, w.batch)
+    threads: lambda w: threads_of(needs.batch_threads, w.shard, w.batch)
     resources:
-        mem_mb=lambda w, threads, attempt: wiring.batch_memory(w.dataset, w.batch, threads, attempt),
-        runtime=lambda w, threads, attempt: wiring.batch_minutes(
-            w.dataset, w.batch, threads, attempt
-        ),
+        mem_mb=lambda w, threads, attempt: needs.batch_memory(w.shard, w.batch, threads, attempt),
+        runtime=lambda w, threads, attempt: needs.batch_minutes(w.shard, w.batch, threads, attempt),
     params:
-        digest=lambda w: wiring.batch_digest(w.dataset, w.batch),
+        digest=lambda w: plan.digest(plan.batches[w.shard, int(w.batch)]),
         study=study_arguments,
-        # Snakemake does not track a function of `threads`, so a new address reruns nothing.
-        placement=lambda w, threads: wiring.placement(threads, workflow.remote_exec),
+        runs=lambda w: [*plan.shards[w.shard], w.batch],
+        placement=placement,
     shell:
-        command(
-            "study run {params.study:q} {wildcards.dataset:q} {wildcards.batch} {params.placement:q}"
-        )
+        command("study run {params.study:q} {params.runs:q} {params.placement:q}")
 
 
 rule collect:
     """Check that every run finished, or gather the runs into Parquet files."""
     input:
         collected_files,
-        paths.results / "batches" / "_whole",
+        paths.after_check(),
     output:
         result_tables(),
     log:
@@ -42,7 +36,7 @@ rule collect:
     conda:
         "../envs/shell.yaml"
     params:
-        digest=lambda w: wiring.collect_digest(only_experiment(w)),
+        digest=lambda w: plan.collect_digest(only_experiment(w)),
         study=study_arguments,
         flags=experiment_flags,
     shell:
@@ -52,7 +46,7 @@ rule collect:
 use rule collect as collect_experiment with:
     input:
         collected_files,
-        paths.results / "batches" / "_whole-{experiment}",
+        paths.after_check("-{experiment}"),
     output:
         result_tables("{experiment}"),
     log:
@@ -66,7 +60,7 @@ use rule collect as _check_runs with:
     input:
         collected_files,
     output:
-        touch(paths.results / "batches" / "_whole{only}"),
+        touch(paths.after_check("{only}")),
     log:
         paths.log("check{only}"),
     wildcard_constraints:

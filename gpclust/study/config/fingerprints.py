@@ -1,42 +1,44 @@
-"""Digests that decide what a change reruns."""
+"""Which code decides a fit, and which the other stages of a study."""
 
-import hashlib
-import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 from gpclust.methods.registry import DECLARATIONS
-from gpclust.runtime.digests import DIGEST_LENGTH, NUMERIC_LIBRARIES, code_digest
+from gpclust.runtime.digests import NUMERIC_LIBRARIES, code_digest, is_lost, text_digest
 
-_NO_EFFECT_ON_RESULTS = frozenset(
-    f"gpclust.{module}"
-    for module in (
-        *("tables.files", "execution.farm", "methods.progress", "study.config.fingerprints"),
-        *("runtime.digests", "compilation.kernel_cache", "runtime.memory"),
-        *("execution.time_limit", "study.config.imports", "study.config.schema"),
-    )
-).union(DECLARATIONS)  # what a run takes from these is in its key
+_NO_EFFECT_ON_FITS = frozenset(
+    {
+        "gpclust.compilation.kernel_cache",
+        "gpclust.execution.farm",
+        "gpclust.execution.time_limit",
+        "gpclust.formats.stored_runs",
+        "gpclust.methods.progress",
+        "gpclust.runtime.digests",
+        "gpclust.runtime.memory",
+        "gpclust.study.config.schema",
+        "gpclust.study.storage",
+        "gpclust.tables.files",
+        *DECLARATIONS,  # what a run takes from these is in its key
+    }
+)
+_NO_EFFECT_ON_STAGES = frozenset({"gpclust.study.config", "gpclust.formats.stored_runs"})
 
 
-def text_digest(*values: Any) -> str:
-    """A digest of JSON data, whatever the order of its keys."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:DIGEST_LENGTH]
-
-
-def method_code(import_path: str, parameters: Any = None) -> str:
+def method_code(import_path: str, parameters: Mapping[str, object] | None = None) -> str:
     """A digest of the code that fits a method, with any that its parameters name by import path."""
     # Only GP methods take the path through `fitting` that imports from gp, and they import it too.
-    around = code_digest(
-        "gpclust.study.running.fitting", without=_NO_EFFECT_ON_RESULTS | {"gpclust.gp"}
-    )
-    paths = set(_import_paths(parameters))
+    without_gp = _NO_EFFECT_ON_FITS | {"gpclust.gp"}
+    around = code_digest("gpclust.study.running.fitting", without=without_gp)
+    paths = sorted({import_path, *named_paths(import_path, parameters)})
+    return text_digest(around, code_digest(*paths, without=_NO_EFFECT_ON_FITS))
+
+
+def named_paths(import_path: str, parameters: Mapping[str, object] | None) -> set[str]:
+    """The parameters' values that may be import paths. One that is not adds nothing to a digest."""
+    paths = {text for text in _texts_in(parameters) if re.fullmatch(r"\w+([.:]\w+)*", text)}
     if import_path.startswith("gpclust."):  # whose plain words are choices, and never modules
         paths = {path for path in paths if not path.isidentifier()}
-    paths.add(import_path)
-    return text_digest(around, code_digest(*sorted(paths), without=_NO_EFFECT_ON_RESULTS))
+    return {path for path in paths if not is_lost(path)}
 
 
 def plug_in_code(*import_paths: str) -> str:
@@ -44,25 +46,18 @@ def plug_in_code(*import_paths: str) -> str:
     return code_digest(*import_paths, without=frozenset({"gpclust", *NUMERIC_LIBRARIES}))
 
 
+def stage_code(module: str) -> str:
+    """A digest of a module that prepares, scores or collects. The config counts by its values."""
+    return code_digest(f"gpclust.study.{module}", without=_NO_EFFECT_ON_STAGES)
+
+
 def scoring_code() -> str:
-    return code_digest("gpclust.study.running.scoring")
+    return stage_code("running.scoring")
 
 
-def file_stamp(path: str | Path) -> tuple[int, int] | None:
-    """Changes when a file or a folder's parts do, even to an older copy, unseen by Snakemake."""
-    try:
-        found = [part.stat() for part in (Path(path), *Path(path).rglob("*"))]
-    except OSError:
-        return None
-    return sum(status.st_size for status in found), sum(status.st_mtime_ns for status in found)
-
-
-def _import_paths(value: Any) -> Iterator[str]:
-    """Text such as `mine.fitness`, at any depth. What names no module adds nothing to a digest."""
-    if isinstance(value, dict | list):
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _import_paths(item)
-    elif isinstance(value, str) and re.fullmatch(r"\w+([.:]\w+)*", value):
-        with suppress(ModuleNotFoundError):
-            code_digest(value)
-            yield value
+            yield from _texts_in(item)

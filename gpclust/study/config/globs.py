@@ -37,7 +37,6 @@ def with_files(config: dict[str, Any]) -> dict[str, Any]:
         files = members.get(name, {})
         chosen = {own: path for own, path in files.items() if {name, own} & selected}
         for own, path in chosen.items():
-            # Patterns are new enough to take tables as they are by default.
             expanded[own] = {"categories": True, **definition, "path": path}
         if not chosen:
             expanded[name] = definition
@@ -146,8 +145,10 @@ def _with_label_files(definition: dict[str, Any], folder: Path, name: str) -> di
 def _no_match(pattern: str, folder: Path) -> str:
     whole = (folder / Path(pattern).expanduser()).absolute()
     nearest = next(parent for parent in whole.parents if parent.is_dir())
-    names = sorted(path.name + "/" * path.is_dir() for path in nearest.glob("[!.]*"))
-    more = f" and {len(names) - _MOST_SHOWN:,} more" * (len(names) > _MOST_SHOWN)
+    names = sorted(
+        f"{path.name}/" if path.is_dir() else path.name for path in nearest.glob("[!.]*")
+    )
+    more = f" and {len(names) - _MOST_SHOWN:,} more" if len(names) > _MOST_SHOWN else ""
     held = ", ".join(names[:_MOST_SHOWN]) + more or "nothing"
     advice = f". Is data_folder, {folder}, right?" if folder != Path() else ""
     return f"no file matches {whole}; {nearest} holds {held}{advice}"

@@ -1,11 +1,16 @@
 """Importing what a config names by its import path."""
 
+import re
 import traceback
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
-from gpclust.runtime.errors import InputError
+from gpclust.runtime.errors import InputError, one_line
 from gpclust.study.config.schema import unknown
+
+# The parameters of gpclust's own estimators that take a user's code.
+_PLUG_IN_PARAMETERS = ("functions", "objective", "selection", "crossover", "mutation", "callback")
 
 
 def imported(path: str) -> Any:
@@ -16,9 +21,40 @@ def imported(path: str) -> Any:
         raise InputError(f"cannot import {path}: {_cause(error)}") from error
 
 
+def plugin_paths(parameters: Mapping[str, object]) -> list[str]:
+    """The import paths among the values, without built-in names. Nothing is imported."""
+    values = (item for name in _PLUG_IN_PARAMETERS for item in _items(parameters.get(name)))
+    return list(dict.fromkeys(filter(_is_path, values)))
+
+
+def with_plugins(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters with each import path replaced by what it names."""
+    resolved = dict(parameters)
+    for name in _PLUG_IN_PARAMETERS:
+        value = parameters.get(name)
+        if name == "functions" and any(map(_is_path, _items(value))):
+            # A path may name a whole list of them.
+            resolved[name] = [each for item in _items(value) for each in _items(_resolved(item))]
+        elif _is_path(value):
+            resolved[name] = _resolved(value)
+    return resolved
+
+
+def _items(value: object) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"\w+([.:]\w+)+", value))
+
+
+def _resolved(value: Any) -> object:
+    return imported(value) if _is_path(value) else value
+
+
 def _cause(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
-    said = " ".join(str(error).split())
+    said = one_line(error)
     if theirs := [frame for frame in frames if frame.name == "<module>"]:
         return f"{type(error).__name__}: {said} ({theirs[-1].filename}, line {theirs[-1].lineno})"
     if isinstance(error, AttributeError) and error.name:

@@ -6,11 +6,12 @@ Both are among a method's parameters, so grids, `on_datasets` and the store's ke
 import inspect
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from gpclust.models.method import Method
-from gpclust.runtime.errors import InputError
-from gpclust.study.config.imports import imported
+from gpclust.runtime.errors import InputError, one_line
+from gpclust.study.config.imports import imported, with_plugins
 from gpclust.study.config.schema import unknown
 
 DATASET_SCALE = "dataset_scale"
@@ -59,13 +60,10 @@ class Step(NamedTuple):
         return cls(**parameters, **({"random_state": seed} if self.takes_seed else {}))
 
 
-def has_steps_key(method: Method) -> bool:
-    """A class with a parameter of that name keeps it."""
-    return "before" in method.parameters and "before" not in method.signature()
-
-
 def steps_of(method: Method) -> list[Step]:
-    entries = (method.parameters["before"] or []) if has_steps_key(method) else []
+    entries = method.parameters.get("before")
+    if not entries or "before" in method.signature():  # A class with such a parameter keeps it.
+        return []
     return [_step(entry) for entry in (entries if isinstance(entries, list) else [entries])]
 
 
@@ -84,9 +82,17 @@ def scale_of(method: Method) -> bool | str | None:
     return method.parameters.get(DATASET_SCALE, False if steps_of(method) else None)
 
 
+def build_estimator(method: Method, seed: int, n_clusters: int | None) -> Any:
+    # The study applies these two itself, unless the class has a parameter of that name.
+    ours = {DATASET_SCALE} | ({"before", "scale"} - method.signature().keys())
+    parameters = {name: value for name, value in method.parameters.items() if name not in ours}
+    parameters = with_plugins(parameters) if method.traits else parameters
+    return replace(method, parameters=parameters).build(seed, n_clusters)
+
+
 def check_scale(method: Method) -> None:
     scale = own_scale(method)
-    choices = [*SCALE_WORDS, *["auto"] * bool(method.traits)]
+    choices = [*SCALE_WORDS, "auto"] if method.traits else list(SCALE_WORDS)
     if scale is not None and not (isinstance(scale, bool | str) and scale in choices):
         raise InputError("scale should be true or false, or minmax, standard or robust")
 
@@ -103,7 +109,7 @@ def check_step(step: Step) -> None:
     try:
         step.build(0)
     except Exception as error:
-        raise InputError(f"cannot make {step}: {' '.join(str(error).split())}") from error
+        raise InputError(f"cannot make {step}: {one_line(error)}") from error
 
 
 def _step(entry: Any) -> Step:

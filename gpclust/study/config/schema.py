@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,8 @@ def checked(config: Mapping[str, Any]) -> dict[str, Any]:
     plain = _with_numbers(json.loads(json.dumps(config, default=str)))
     faults = list(Draft202012Validator(_schema()).iter_errors(plain))
     if faults:
-        # A misspelt key also shows as a missing one, and the misspelling is the better clue.
-        fault = min(faults, key=lambda fault: fault.validator != "additionalProperties")
+        # An unknown value or key also makes others seem missing, and is the better clue.
+        fault = min(faults, key=lambda f: (f.validator != "enum", f.validator == "required"))
         raise config_error(".".join(map(str, fault.absolute_path)), _describe(fault))
     return plain
 
@@ -40,12 +41,27 @@ def config_error(key: str, problem: str) -> InputError:
     return InputError(f"config{f' key {key}' if key else ''}: {problem}")
 
 
+@contextmanager
+def at_key(key: str) -> Iterator[None]:
+    """An InputError from within is about this key of the config."""
+    try:
+        yield
+    except InputError as error:
+        raise config_error(key, str(error)) from error
+
+
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     """Says that `name` is none of `choices`, which one was probably meant, and lists them."""
     choices = list(choices)
     close = get_close_matches(str(name), choices, n=1)
     hint = f" (did you mean {close[0]!r}?)" if close else ""
     return f"unknown {kind} {name!r}{hint}; choose from {', '.join(choices)}"
+
+
+def require_known(kind: str, names: Iterable[str], choices: Collection[str]) -> None:
+    for name in names:
+        if name not in choices:
+            raise InputError(unknown(kind, name, choices))
 
 
 def _schema() -> dict[str, Any]:
@@ -60,10 +76,7 @@ def _schema() -> dict[str, Any]:
 
 
 def _with_numbers(value: Any, key: str = "") -> Any:
-    """Mend numbers as people type them: 30.0 for 30, and those that arrive as text.
-
-    YAML reads 1e-3 as text, and Snakemake does so with the items of `--config seeds=[1,2]`.
-    """
+    """Mend numbers as people type them: 30.0 for 30, "3" for a seed, and 1e-3, text to YAML."""
     if isinstance(value, dict):
         inside = key if key in ("method_definitions", "grid") else ""
         return {name: _with_numbers(item, inside or name) for name, item in value.items()}

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gpclust.runtime.digests import code_digest
+from gpclust.runtime.digests import code_digest, text_digest
 from gpclust.runtime.errors import InputError
-from gpclust.study.config.fingerprints import plug_in_code, text_digest
+from gpclust.study.config.fingerprints import plug_in_code
 from gpclust.study.config.imports import imported
-from gpclust.study.config.schema import config_error, unknown
+from gpclust.study.config.schema import unknown
 
 # 1 if higher is better. `metrics.named_scores` has a function of each name.
 BUILT_IN = {
@@ -37,20 +37,17 @@ class Score(NamedTuple):
     digest: str = ""  # changes with whatever could change a value of the user's function
 
 
-def named_scores(entries: Any, key: str = "scores") -> list[Score]:
+def named_scores(entries: Any) -> list[Score]:
     """The scores of a config's list. The user's own are imported, to check them."""
     scores: dict[str, Score] = {}
     for entry in entries if isinstance(entries, list) else [entries]:
-        try:
-            score = _score(entry if isinstance(entry, Mapping) else {"score": entry})
-        except InputError as error:
-            raise config_error(key, str(error)) from error
+        score = _score(entry if isinstance(entry, Mapping) else {"score": entry})
         if score and scores.setdefault(score.name, score) != score:
-            raise config_error(key, f"two scores are named {score.name!r}; give one a `name`")
+            raise InputError(f"two scores are named {score.name!r}; give one a `name`")
     return list(scores.values())
 
 
-def ranked_by(name: str | None, scores: list[Score], key: str) -> tuple[str | None, list[Score]]:
+def ranked_by(name: str | None, scores: list[Score]) -> tuple[str | None, list[Score]]:
     """The column that `rank_by` means, and the scores with it among them."""
     if name is None:
         return None, scores
@@ -61,8 +58,8 @@ def ranked_by(name: str | None, scores: list[Score], key: str) -> tuple[str | No
         return word, scores
     if word not in BUILT_IN and "." not in name:
         choices = dict.fromkeys([*ALWAYS_MEASURED, *BUILT_IN, *(score.name for score in scores)])
-        raise config_error(key, unknown("score", name, choices))
-    (score,) = named_scores(name, key)
+        raise InputError(unknown("score", name, choices))
+    (score,) = named_scores(name)
     return score.name, list(dict.fromkeys([*scores, score]))
 
 

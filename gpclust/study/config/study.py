@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from gpclust.analysis.outputs import DEFAULT_OUTPUTS, Outputs, experiment_files
 from gpclust.study.config.dataset import Dataset, check_dataset_definitions, named_datasets
 from gpclust.study.config.globs import with_files
-from gpclust.study.config.schema import checked, config_error, unknown
+from gpclust.study.config.schema import at_key, checked, config_error, unknown
 from gpclust.study.config.scores import Score, named_scores, ranked_by
 from gpclust.study.config.variants import Variant, check_method_definitions, named_variants
 
@@ -103,6 +103,15 @@ class Study:
         place = {name: i for i, name in enumerate(self.variants)}
         return {name: sorted(runs[name], key=lambda r: (place[r.method], r.seed)) for name in runs}
 
+    def runs_of(self, experiments: Collection[str]) -> dict[str, list[Run]]:
+        """Like `runs`, but of just these experiments, if any are named."""
+        wanted = set(experiments or self.experiments)
+        chosen = {
+            name: [run for run in runs if not wanted.isdisjoint(self.experiments_of[run])]
+            for name, runs in self.runs.items()
+        }
+        return {name: runs for name, runs in chosen.items() if runs}
+
 
 def without_datasets(config: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
     """A checked config with these out of every selection, and no experiment left empty."""
@@ -148,8 +157,10 @@ def _experiment(config: Mapping[str, Any], name: str, own: Mapping[str, Any]) ->
     seeds = list(range(seeds)) if isinstance(seeds, int) else sorted(seeds)
     usual = DEFAULT_OUTPUTS.with_sweep() if any(v.grid_point for v in variants) else DEFAULT_OUTPUTS
     outputs = Outputs(settings.get("tables", usual.tables), settings.get("figures", usual.figures))
-    scores = named_scores(settings.get("scores", []), key("scores"))
-    rank_by, scores = ranked_by(settings.get("rank_by"), scores, key("rank_by"))
+    with at_key(key("scores")):
+        scores = named_scores(settings.get("scores", []))
+    with at_key(key("rank_by")):
+        rank_by, scores = ranked_by(settings.get("rank_by"), scores)
     return Experiment(datasets, variants, seeds, reference, outputs, scores, rank_by)
 
 

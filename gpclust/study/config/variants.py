@@ -9,22 +9,24 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
+from gpclust.formats.stored_runs_earlier import EarlierMethod
 from gpclust.methods.registry import METHODS
 from gpclust.models.method import Method, Traits
+from gpclust.runtime.digests import is_lost, text_digest
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.dataset import Dataset, known_datasets
-from gpclust.study.config.fingerprints import method_code, text_digest
-from gpclust.study.config.imports import imported
+from gpclust.study.config.fingerprints import method_code, named_paths
+from gpclust.study.config.imports import imported, plugin_paths
 from gpclust.study.config.own_code import own_code
-from gpclust.study.config.plugins import plugin_paths
 from gpclust.study.config.preprocessing import (
     DATASET_SCALE,
+    build_estimator,
     check_scale,
     check_step,
     own_scale,
     steps_of,
 )
-from gpclust.study.config.schema import config_error, unknown
+from gpclust.study.config.schema import at_key, config_error, unknown
 
 MAX_GRID_POINTS = 10_000
 _FLAGS = ("deterministic", "given_k", "tuned_on_labels")
@@ -70,8 +72,16 @@ class Variant:
         """Equal for two variants that give the same fits, whatever their names."""
         return text_digest(*self.settings, self.code)
 
+    @cached_property
+    def earlier(self) -> EarlierMethod:
+        paths = named_paths(self.method.import_path, self.method.parameters)
+        return EarlierMethod(self.base, self.method, paths)
+
     def check_parameters(self) -> None:
-        """Refuse parameters that the estimator lacks. This imports it, if there are any."""
+        """Refuse parameters that the estimator lacks, and values that one of gpclust's would.
+
+        This imports it, if the config sets any.
+        """
         for name, key in self.own_parameters.items():
             if name in _SET_BY_THE_STUDY:
                 raise config_error(key, f"{name} is set by the study; remove it")
@@ -81,6 +91,24 @@ class Variant:
             if not (takes_any or name in (*signature, "scale", "before")):
                 choices = (choice for choice in signature if choice not in _SET_BY_THE_STUDY)
                 raise config_error(key, unknown(f"{self.base} parameter", name, choices))
+        if self.method.traits and self.own_parameters:
+            for settings in ({}, *self.on_datasets.values()):
+                _check_values(self._with(settings), self.name)
+
+
+def _check_values(method: Method, name: str) -> None:
+    from gpclust.methods.plugins import check_plugins
+    from gpclust.runtime.sklearn_internals import check_parameters
+
+    try:
+        estimator = build_estimator(method, seed=0, n_clusters=2)
+    except Exception:  # A user's constructor that raises fails only its own runs.
+        return
+    try:
+        check_parameters(estimator, for_command=True)
+        check_plugins(estimator)
+    except InputError as error:
+        raise config_error("", f"method {name}: {error}") from error
 
 
 def named_variants(
@@ -94,7 +122,9 @@ def named_variants(
     definition, home = definitions.get(name, {}), f"method_definitions.{name}"
     parameters = _inline(definition) | definition.get("parameters", {})
     base = definition.get("method", name)
-    method = _base_method(base, definition, home).with_parameters(parameters)
+    with at_key(f"{home}.method"):
+        method = METHODS.get(base) or imported_method(base, definition)
+    method = method.with_parameters(parameters)
 
     own = dict.fromkeys([*parameters, *definition.get("grid", ())], home)
     own |= dict.fromkeys(grid, grid_key)
@@ -127,14 +157,12 @@ def _check_own_code(method: Method, keys: Mapping[str, str]) -> None:
     """Refuse a scaling, step or plug-in that no run could use. `keys` say where each is set."""
     for name in keys.keys() & method.parameters.keys():
         alone = replace(method, parameters={name: method.parameters[name]})
-        try:
+        with at_key(f"{keys[name]}.{name}"):
             check_scale(alone)
             for step in steps_of(alone):
                 check_step(step)
             for path in plugin_paths(alone.parameters) if method.traits else ():
                 imported(path)
-        except InputError as error:
-            raise config_error(f"{keys[name]}.{name}", str(error)) from error
 
 
 def check_method_definitions(config: Mapping[str, Any]) -> None:
@@ -171,21 +199,14 @@ def _inline(definition: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in definition.items() if key not in _DEFINITION_KEYS}
 
 
-def _base_method(base: str, definition: Mapping[str, Any], key: str) -> Method:
-    if base in METHODS:
-        return METHODS[base]
-    try:
-        return _imported_method(base, definition)
-    except InputError as error:
-        raise config_error(f"{key}.method", str(error)) from error
-
-
-def _imported_method(import_path: str, definition: Mapping[str, Any]) -> Method:
-    method = Method(import_path)
-    imported(import_path)
-    if not any(hasattr(method.estimator_class(), name) for name in ("fit", "fit_predict")):
+def imported_method(import_path: str, definition: Mapping[str, Any]) -> Method:
+    """The method of a class that a config names, with the flags that `definition` gives it."""
+    cls = imported(import_path)
+    if not (hasattr(cls, "fit") or hasattr(cls, "fit_predict")):
         raise InputError(f"{import_path} is not a clusterer: it has no fit or fit_predict")
-    given_k, traits = definition.get("given_k"), getattr(method.estimator_class(), "traits", None)
+    # A name that imports, but has no source file, could give no digest of the code.
+    method = Method(f"{cls.__module__}.{cls.__name__}" if is_lost(import_path) else import_path)
+    given_k, traits = definition.get("given_k"), getattr(cls, "traits", None)
     return replace(
         method,
         deterministic=definition.get("deterministic", "random_state" not in method.signature()),

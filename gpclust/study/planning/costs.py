@@ -6,15 +6,16 @@ A method's own cost is in its traits, and every other constant is here. None cha
 import heapq
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from gpclust.datasets.catalog import BUNDLED_DATASETS
-from gpclust.gp.sizes import tree_nodes
+from gpclust.formats.stored_runs import DatasetFacts
+from gpclust.gp.sizes import population_bytes, tree_nodes
 from gpclust.models.method import Cost, Method
 from gpclust.study.config.dataset import Dataset
-from gpclust.study.config.fingerprints import file_stamp
 from gpclust.study.planning.text_shape import text_shape
-from gpclust.study.storage.records import Record
+from gpclust.study.storage.facts import files_at
 
 
 class Size(NamedTuple):
@@ -37,7 +38,7 @@ WORKERS_A_JOB = 16
 SECONDS_WORTH_A_THREAD = 5
 # A dataset within all of these shares its jobs with others, if there are enough.
 SMALL_ROWS, SMALL_VALUES, SMALL_SECONDS = 5000, 250_000, 300
-FEWEST_IN_A_GROUP, MOST_IN_A_GROUP = 4, 100
+FEWEST_IN_A_SHARD, MOST_IN_A_SHARD = 4, 100
 
 ROUND_TRIP_SECONDS = 0.006
 # Of a farmed fit: the share that stays in the client, and the work that splitting adds.
@@ -46,7 +47,6 @@ SERIAL_SHARE, SPLIT_PENALTY = 0.1, 1.15
 PROCESS_MB = 400
 DATA_COPIES = 6
 RESULT_BYTES_A_ROW = 16
-BYTES_A_NODE = 160
 # For each row, the most that a GP method needs for one unit of a setting.
 SETTING_BYTES_A_ROW = {
     "population_size": 3,
@@ -64,8 +64,8 @@ FILE_BYTES_A_VALUE = 10
 ANALYSIS_SECONDS_A_RUN = 0.01
 
 
-def size_of(facts: Record) -> Size:
-    return Size(facts["n_rows"], facts["n_features"], facts["n_clusters"] or TYPICAL.n_clusters)
+def size_of(facts: DatasetFacts) -> Size:
+    return Size(facts.n_rows, facts.n_features, facts.n_clusters or TYPICAL.n_clusters)
 
 
 def guess_size(dataset: Dataset) -> Size:
@@ -75,8 +75,9 @@ def guess_size(dataset: Dataset) -> Size:
     if "bundled" in definition:
         return Size(*BUNDLED_DATASETS[definition["bundled"]])
     if not dataset.generated:
-        n_bytes, _ = stamp = file_stamp(definition["path"]) or (0, 0)
-        if shape := text_shape(definition["path"], stamp):
+        path = Path(definition["path"]).absolute()
+        n_bytes = sum(file.stat().st_size for file in files_at(path))
+        if shape := text_shape(path, n_bytes):
             return Size(*shape, n_clusters)
         n_rows = n_bytes // (FILE_BYTES_A_VALUE * TYPICAL.n_features)
         return Size(max(n_rows, 1), TYPICAL.n_features, n_clusters)
@@ -114,7 +115,7 @@ def run_megabytes(method: Method, size: Size) -> float:
     search = 0.0
     if method.evolves:
         a_row = sum(each * _setting(method, name) for name, each in SETTING_BYTES_A_ROW.items())
-        programs = BYTES_A_NODE * _setting(method, "population_size") * _program_nodes(method)
+        programs = population_bytes(_setting(method, "population_size"), *_program_shape(method))
         search = programs + a_row * size.n_rows
     return megabytes(fit_cost(method), size) + search / 1e6
 
@@ -123,7 +124,8 @@ def fit_seconds(method: Method, size: Size) -> float:
     cost = fit_cost(method)
     if not method.evolves:
         return cost.start_seconds + seconds(cost, size)
-    programs = _program_nodes(method) / (cost.n_trees * tree_nodes(cost.max_depth))
+    n_trees, depth = _program_shape(method)
+    programs = n_trees * tree_nodes(depth) / (cost.n_trees * tree_nodes(cost.max_depth))
     fit = cost.start_seconds + seconds(cost, size) * max(programs, cost.least_share)
     individuals = _setting(method, "population_size") * _setting(method, "generations")
     return fit * individuals / (cost.population_size * cost.generations)
@@ -159,6 +161,12 @@ def faster_level(runs: Sequence[tuple[Method, Size]], n_workers: int) -> str:
     return "generations" if farmed < makespan(whole + fits, n_workers) else "runs"
 
 
+def farms(parallelism: str, runs: Sequence[tuple[Method, Size]], n_workers: int) -> bool:
+    """Whether the workers get these runs' GP fits a generation at a time."""
+    level = faster_level(runs, n_workers) if parallelism == "auto" else parallelism
+    return level == "generations" and any(method.evolves for method, _ in runs)
+
+
 def minutes_to_ask(expected_seconds: float, attempt: int) -> int:
     minutes = START_UP_MINUTES + TIME_MARGIN * expected_seconds / 60
     return math.ceil(minutes) * RETRY_FACTOR ** (attempt - 1)
@@ -169,11 +177,11 @@ def megabytes_to_ask(expected: float, attempt: int) -> int:
     return math.ceil((PROCESS_MB + expected) / 100) * 100 * RETRY_FACTOR ** (attempt - 1)
 
 
-def _program_nodes(method: Method) -> float:
+def _program_shape(method: Method) -> tuple[int, int]:
     n_trees, depth = _setting(method, "n_trees"), _setting(method, "max_depth")
     if n_trees == 1 < fit_cost(method).n_trees and not method.parameters.get("max_depth"):
         depth = max(depth, LONE_TREE_DEPTH)
-    return n_trees * tree_nodes(min(max(depth, 2), 64))
+    return n_trees, min(max(depth, 2), 64)
 
 
 def _setting(method: Method, name: str) -> int:

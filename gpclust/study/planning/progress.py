@@ -9,15 +9,15 @@ from contextlib import suppress
 from textwrap import shorten
 from typing import NamedTuple
 
+from gpclust.formats.stored_runs import DatasetFacts, read_facts
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.wording import counted, listed
-from gpclust.study.config.study import Run, Study
+from gpclust.study.config.study import Study
 from gpclust.study.config.unused import unused_keys
 from gpclust.study.planning import costs
-from gpclust.study.storage.facts import current_facts, facts_in, source_digest
+from gpclust.study.storage.facts import FACTS, current_facts
 from gpclust.study.storage.layout import Layout
-from gpclust.study.storage.records import Record
-from gpclust.study.storage.store import Store, is_from_release_1, run_key, still_times_out
+from gpclust.study.storage.store import PlannedRun, Store, planned_runs
 
 _POLL_SECONDS = 2
 _MOST_VALUES = 20_000_000  # planning may be on a cluster's login node
@@ -59,25 +59,28 @@ class Progress:
     ) -> None:
         self._study, self._layout, self._n_cores = study, layout, n_cores or 1
         self._experiments = experiments
-        wanted = set(experiments or study.experiments)
-        self._wanted = {
-            dataset: chosen
-            for dataset, runs in study.runs.items()
-            if (chosen := [run for run in runs if wanted.intersection(study.experiments_of[run])])
-        }
-        self._facts: dict[str, Record] = {}
-        self._keys: dict[Run, str] = {}
+        self._wanted = study.runs_of(experiments)
+        self._planned: dict[str, list[PlannedRun]] = {}  # of the datasets that have been read
 
     def tally(self) -> Tally:
-        store, limit = Store(self._layout), self._study.run_time_limit
-        stored = store.keys() | {k for k, n in store.notes().items() if still_times_out(n, limit)}
-        runs = [run for name in self._wanted for run in self._keys_and_costs(name)]
-        left = [seconds for key, seconds in runs if key not in stored]
-        return Tally(len(runs) - len(left), len(left), sum(left))
+        study, store = self._study, self._store()
+        n_runs, costs_left = sum(map(len, self._wanted.values())), []
+        for name, runs in self._wanted.items():
+            if planned := self._planned_on(name):
+                size = costs.size_of(planned[0].facts)
+                left = [each.run for each in planned if not store.is_done(each)]
+            else:
+                size, left = costs.guess_size(study.datasets[name]), runs
+            methods = {run.method: study.variant_of(run).method for run in left}
+            seconds = {
+                n: costs.run_seconds(m, size, study.run_time_limit) for n, m in methods.items()
+            }
+            costs_left += [seconds[run.method] for run in left]
+        return Tally(n_runs - len(costs_left), len(costs_left), sum(costs_left))
 
     def summary(self) -> str:
         """What the jobs will find in the store, and what they will do."""
-        unread = self._find_facts()
+        unread = self._read_unknown_datasets()
         tally = self.tally()
         methods = {run.method for runs in self._wanted.values() for run in runs}
         places = list(map(self._layout.folder, self._experiments)) or [self._layout.results]
@@ -121,67 +124,47 @@ class Progress:
             )
             said, next_time, pause = tally, now + pause, min(pause * 1.2, _LONGEST_PAUSE_SECONDS)
 
-    def _keys_and_costs(self, dataset: str) -> Iterator[tuple[str, float]]:
-        """Each run's key, which is unknown until the dataset has been read, and its cost."""
-        runs, source = self._wanted[dataset], self._study.datasets[dataset]
-        if dataset not in self._facts and (facts := current_facts(source, self._layout)):
-            self._set_facts(dataset, facts)
-        facts = self._facts.get(dataset)
-        size = costs.size_of(facts) if facts else costs.guess_size(source)
-        variants = {run.method: self._study.variant_of(run) for run in runs}
-        limit = self._study.run_time_limit
-        seconds = {name: costs.run_seconds(v.method, size, limit) for name, v in variants.items()}
-        return ((self._keys.get(run, ""), seconds[run.method]) for run in runs)
+    def _store(self) -> Store:
+        return Store(self._layout, self._study.run_time_limit)
 
-    def _set_facts(self, dataset: str, facts: Record) -> None:
-        self._facts[dataset] = facts
-        for run in self._wanted[dataset]:
-            self._keys[run] = run_key(self._study.variant_of(run), facts, run.seed)
+    def _planned_on(self, name: str, facts: DatasetFacts | None = None) -> list[PlannedRun]:
+        """Empty until the dataset has been read, as runs are stored by their data."""
+        if name not in self._planned:
+            facts = facts or current_facts(self._study.datasets[name], self._layout)
+            if facts is None:
+                return []
+            self._planned[name] = planned_runs(self._study, self._wanted[name], facts)
+        return self._planned[name]
 
-    def _find_facts(self) -> list[str]:
-        """Runs are stored by their data, which a copied or older store comes without.
+    def _read_unknown_datasets(self) -> list[str]:
+        """A copied store, or one that other code made, comes without their facts.
 
         Returns the datasets that may have stored runs, but were too large, slow or faulty to read.
         """
-        layout, datasets = self._layout, self._study.datasets
-        if not (stored := Store(layout).keys()):
+        if not self._store().keys():
             return []
-        codes = {self._study.variant_of(r).code for runs in self._wanted.values() for r in runs}
-        any_current = any(key.partition("-")[2] in codes for key in stored)
-        sizes = {name: math.prod(costs.guess_size(datasets[name])[:2]) for name in self._wanted}
-        spent = 0.0
-        for name in sorted(sizes, key=sizes.__getitem__):
-            facts = current_facts(datasets[name], layout)
-            facts = facts or facts_in(layout.stored_facts(source_digest(datasets[name], layout)))
-            # If all the code has changed, earlier facts are enough to count the runs that it made.
-            worth_it = any_current or not layout.facts(name).exists()
-            if not facts and worth_it and sizes[name] <= _MOST_VALUES and spent < _LOADING_SECONDS:
-                from gpclust.study.storage.preparing import load_dataset
+        unknown = [self._study.datasets[d] for d in self._wanted if not self._planned_on(d)]
+        n_values = {dataset.name: math.prod(costs.guess_size(dataset)[:2]) for dataset in unknown}
+        deadline = time.process_time() + _LOADING_SECONDS
+        for dataset in sorted(unknown, key=lambda dataset: n_values[dataset.name]):
+            if n_values[dataset.name] <= _MOST_VALUES and time.process_time() < deadline:
+                from gpclust.study.storage.sources import load_dataset
 
-                start = time.process_time()
                 with suppress(InputError, OSError, MemoryError):
-                    facts = load_dataset(datasets[name], layout).facts
-                spent += time.process_time() - start
-            if facts:
-                self._set_facts(name, facts)
-        unread = [name for name in self._wanted if name not in self._facts]
-        return [name for name in unread if any_current or not layout.facts(name).exists()]
+                    self._planned_on(dataset.name, load_dataset(dataset, self._layout)[0].facts)
+        return [name for name in self._wanted if name not in self._planned]
 
     def _refits(self) -> Iterator[str]:
         """A line for each reason why runs that were done are to be done again."""
-        fits = {
-            run: (self._study.variant_of(run), facts, run.seed)
-            for name, runs in self._wanted.items()
-            if (facts := self._facts.get(name) or facts_in(self._layout.facts(name)))
-            for run in runs
-        }
-        found = Store(self._layout).versions(list(fits.values()))
+        store = self._store()
         methods: dict[str, list[str]] = {}
-        for (run, fit), versions in zip(fits.items(), found, strict=True):
-            if versions and run_key(*fit) not in versions:
-                is_old = all(map(is_from_release_1, versions))
-                why = "made by release 1" if is_old else "the code or a library changed"
-                methods.setdefault(why, []).append(run.method)
+        for name, runs in self._wanted.items():
+            planned = self._planned_on(name)
+            if not planned and (last := read_facts(self._layout.prepared / name / FACTS)):
+                planned = planned_runs(self._study, runs, last)
+            for each in planned:
+                if cause := store.why_refitted(each):
+                    methods.setdefault(cause, []).append(each.run.method)
         for why, names in methods.items():
             which = shorten(", ".join(dict.fromkeys(names)), _NAMES_WIDTH, placeholder=" ...")
             yield f"{counted(len(names), 'run')} must be fitted again ({why}): {which}"

@@ -9,13 +9,13 @@ _TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".data")
 
 
 @cache
-def text_shape(path: str, stamp: tuple[int, int]) -> tuple[int, int] | None:
+def text_shape(path: Path, n_bytes: int) -> tuple[int, int] | None:
     """None for another kind of file, or one whose start holds no whole row."""
-    name, (n_bytes, _) = path.lower(), stamp
-    if not (name.removesuffix(".gz").endswith(_TEXT_ENDINGS) and Path(path).is_file()):
+    name = path.name.lower()
+    if not (name.removesuffix(".gz").endswith(_TEXT_ENDINGS) and path.is_file()):
         return None
     try:
-        with Path(path).open("rb") as file:
+        with path.open("rb") as file:
             text = file.read(_HEAD_BYTES)
         n_read = len(text)
         if name.endswith(".gz"):

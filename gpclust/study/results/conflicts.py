@@ -6,10 +6,9 @@ from itertools import product
 from math import isclose
 from typing import Any
 
-from gpclust.formats.results import ResultTables, keys_of
+from gpclust.formats.results import ResultTables, Row, keys_of
 from gpclust.study.config.study import Run
 from gpclust.study.results.rescoring import directions_in
-from gpclust.study.storage.records import Record
 
 _FLAGS = ("base_method", "deterministic", "given_k", "tuned_on_labels")
 # Sums may differ in their last digits from one machine to another.
@@ -56,21 +55,21 @@ def _of_methods(
             yield f"method {method} has {said}"
 
 
-def _forms(tables: ResultTables) -> dict[str, list[Record]]:
+def _forms(tables: ResultTables) -> dict[str, list[Row]]:
     """Each method's row on each dataset, of a finished run if there is one."""
     columns = ["dataset", "method", "status", "parameters", "method_definition", *_FLAGS]
     rows = sorted(
         tables["runs"].select(columns).to_pylist(), key=lambda r: r["status"] == "finished"
     )
     counts = dict(keys_of(tables["datasets"], ("dataset", "n_clusters")))
-    forms: dict[str, list[Record]] = {}
+    forms: dict[str, list[Row]] = {}
     for row in {(row["dataset"], row["method"]): row for row in rows}.values():
         parsed = {key: json.loads(row[key] or "{}") for key in ("parameters", "method_definition")}
         forms.setdefault(row["method"], []).append(row | parsed | {"k": counts.get(row["dataset"])})
     return forms
 
 
-def _difference(one: Record, other: Record, by_dataset: Collection[str]) -> str | None:
+def _difference(one: Row, other: Row, by_dataset: Collection[str]) -> str | None:
     is_same_data = one["dataset"] == other["dataset"]
     sides: list[dict[str, Any]] = []
     for row in (one, other):
@@ -81,7 +80,7 @@ def _difference(one: Record, other: Record, by_dataset: Collection[str]) -> str 
             spelt = {n for side in (one, other) for n in side["method_definition"]["parameters"]}
             usual = row["parameters"] if is_same_data or not own["on_dataset"] else {}
             settings = {name: usual[name] for name in spelt & usual.keys()} | settings
-        else:  # Release 1 kept only the estimator's parameters, and it had fewer.
+        else:  # Without a definition, only the parameters that both have can be compared.
             shared = one["parameters"].keys() & other["parameters"].keys() | {"before"}
             shared -= {"random_state", *([] if is_same_data else by_dataset)}
             settings = {name: row["parameters"].get(name) for name in shared}

@@ -5,39 +5,41 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from gpclust.formats.results import Row
+from gpclust.formats.stored_runs import DatasetFacts, read_facts
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.dataset import Dataset
 from gpclust.study.running.inputs import Inputs
-from gpclust.study.running.prepared_inputs import read_inputs, with_facts
-from gpclust.study.storage.facts import facts_in
+from gpclust.study.storage.facts import DATA, FACTS
 from gpclust.study.storage.layout import Layout
-from gpclust.study.storage.preparing import load_dataset
-from gpclust.study.storage.records import Record
+from gpclust.study.storage.prepared import Prepared, read_prepared
+from gpclust.study.storage.sources import load_dataset
 
 
 class NoData(InputError):
     pass
 
 
-def merged_data(folder: Path, about: Record) -> Path:
-    """Where a folder keeps the data that came to it by a merge."""
-    return folder / "data" / about["dataset"] / "data.parquet"
+def merged_folder(results: Path, about: Row) -> Path:
+    """Where the data is kept that came by a merge. `about` is its row of datasets.parquet."""
+    return results / "data" / about["dataset"]
 
 
-def prepared_data(folder: Path, about: Record) -> Iterator[tuple[Path, Record]]:
-    """Each data file, with its facts, that claims to be that of this row of datasets.parquet."""
-    places = (root / about["path"] for root in _roots(folder))
-    for path in (merged_data(folder, about), *places):
-        facts = facts_in(path.with_name("facts.json"))
-        if facts and path.is_file() and facts["data_digest"] == about["data_digest"]:
-            yield path, facts
+def prepared_folders(results: Path, about: Row) -> Iterator[tuple[Path, DatasetFacts]]:
+    """Each folder that claims to hold the dataset, with its facts."""
+    places = ((root / about["path"]).parent for root in _roots(results))
+    for folder in (merged_folder(results, about), *places):
+        facts = read_facts(folder / FACTS) if (folder / DATA).is_file() else None
+        if facts and facts.data_digest == about["data_digest"]:
+            yield folder, facts
 
 
-def find_inputs(folder: Path, about: Record) -> Inputs:
+def find_inputs(results: Path, about: Row) -> Inputs:
     """The prepared data or else its source, whichever still has the values that the runs had."""
     definition = json.loads(about["definition"])
-    for inputs in _candidates(folder, about, Dataset(about["dataset"], definition, "")):
+    for prepared in _candidates(results, about, Dataset(about["dataset"], definition, "")):
+        inputs = Inputs.of(prepared)
         labels = None if inputs.y is None else inputs.y.tolist()
         found = (array_digest(inputs.X), labels, len(inputs.labellings))
         if found == (about["data_digest"], about["labels"], about["n_labellings"]):
@@ -50,17 +52,15 @@ def find_inputs(folder: Path, about: Record) -> Inputs:
     )
 
 
-def _candidates(folder: Path, about: Record, dataset: Dataset) -> Iterator[Inputs]:
-    for path, facts in prepared_data(folder, about):
+def _candidates(results: Path, about: Row, dataset: Dataset) -> Iterator[Prepared]:
+    for folder, facts in prepared_folders(results, about):
         with suppress(InputError, OSError):
-            yield read_inputs(path, facts)
-    for root in _roots(folder) if dataset.files else [Path()]:
+            yield read_prepared(folder, facts)
+    for root in _roots(results) if dataset.files else [Path()]:
         if all((root / path).exists() for _, path in dataset.files):
             with suppress(InputError, OSError):
-                X, labellings, facts, _, table = load_dataset(dataset, Layout("", root))
-                y, others = labellings[0] if labellings else None, tuple(labellings[1:])
-                yield with_facts(Inputs(X, y, other_labellings=others, table=table), facts)
+                yield load_dataset(dataset, Layout("", root))[0]
 
 
-def _roots(folder: Path) -> list[Path]:
-    return [*folder.resolve().parents, Path.cwd()]
+def _roots(results: Path) -> list[Path]:
+    return [*results.resolve().parents, Path.cwd()]

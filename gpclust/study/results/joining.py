@@ -5,21 +5,18 @@ import json
 import pyarrow as pa
 
 from gpclust.analysis.outputs import NOT_COMPUTED
-from gpclust.formats.results import RUN_KEY, ResultTables, keys_of
+from gpclust.formats.results import RUN_KEY, STATUSES, ResultTables, Row, keys_of
 from gpclust.study.results.rescoring import directions_in, with_values
-from gpclust.study.storage.records import Record
 
-# Of two rows for one run, that with the later status stays.
-_STATUSES = ("unfinished", "failed", "timed_out", "finished")
 NOT_SCORED = f"{NOT_COMPUTED}the run's folder lacked this score; `gpclust study score` adds it"
 
 
 def joined_tables(ours: ResultTables, theirs: ResultTables) -> ResultTables:
-    ranks = {tuple(key): _STATUSES.index(status) for *key, status in _statuses(ours)}
+    ranks = {tuple(key): STATUSES.index(status) for *key, status in _statuses(ours)}
     taken = {
         tuple(key)
         for *key, status in _statuses(theirs)
-        if _STATUSES.index(status) > ranks.get(tuple(key), -1)
+        if STATUSES.index(status) > ranks.get(tuple(key), -1)
     }
     joined = {}
     for name in ("runs", "labels", "generations"):
@@ -63,7 +60,7 @@ def _union(ours: pa.Table, theirs: pa.Table, key: tuple[str, ...]) -> pa.Table:
 def _agreed(members: pa.Table, theirs: pa.Table) -> pa.Table:
     """An experiment of both has all that either asks for, and the target's reference and rank."""
     rows = members.to_pylist()
-    settings: dict[str, Record] = {}
+    settings: dict[str, Row] = {}
     references: dict[str, str] = {}
     for row in [*rows, *theirs.to_pylist()]:
         own = settings.setdefault(row["experiment"], {"rank_by": None, "scores": None})
@@ -83,7 +80,7 @@ def _agreed(members: pa.Table, theirs: pa.Table) -> pa.Table:
 
 def _with_all_scores(joined: ResultTables, *sides: pa.Table) -> pa.Table:
     """A finished run has each score from whichever folder has it, or else a marked gap."""
-    found: dict[tuple[tuple, str], Record] = {}
+    found: dict[tuple[tuple, str], Row] = {}
     for name in directions_in(joined["experiments"]):
         for runs in sides:
             has_it = name in runs.column_names

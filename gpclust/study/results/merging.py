@@ -20,14 +20,14 @@ from gpclust.formats.results import (
     replace_results,
     with_column,
 )
+from gpclust.formats.stored_runs import read_if_sound, writing
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
 from gpclust.runtime.wording import counted, listed
 from gpclust.study.results.conflicts import conflicts
-from gpclust.study.results.finding_data import merged_data, prepared_data
+from gpclust.study.results.finding_data import merged_folder, prepared_folders
 from gpclust.study.results.joining import NOT_SCORED, joined_tables
-from gpclust.study.storage.prepared import LABELLINGS_FILE, TABLE_FILE
-from gpclust.study.storage.records import DamagedFile, Record, read_record, writing
+from gpclust.study.storage.facts import DATA, FACTS, LABELLINGS, TABLE
 
 _CONFLICTS_SHOWN = 10
 Copies = list[tuple[Path, Path]]
@@ -94,25 +94,13 @@ def _store_copies(source: Path, target: Path, problems: list[str]) -> Iterator[t
     """The sound files that the target lacks. Of two time-outs, the longer says more."""
     for path in sorted([*source.glob("[!.]*.json.gz"), *source.glob(".*/[!.]*.json")]):
         copy = target / path.relative_to(source)
-        if (record := _sound(path)) is None:
+        record, known = read_if_sound(path), read_if_sound(copy)
+        if not record or record.get("status") == "failed":
             continue
-        known = _sound(copy)
-        if path.parent != source:
-            if record.get("status") != "failed" and (
-                known is None or record.get("seconds", 0) > known.get("seconds", 0)
-            ):
-                yield path, copy
-        elif known is None:
+        if not known or ("status" in record and record["seconds"] > known.get("seconds", 0)):
             yield path, copy
         elif known.get("labels") != record.get("labels"):
             problems.append(f"the stored run {path.name} has different labels")
-
-
-def _sound(path: Path) -> Record | None:
-    try:
-        return read_record(path)
-    except (FileNotFoundError, DamagedFile):
-        return None
 
 
 def _set_by_dataset(folder: Path) -> Iterator[str]:
@@ -131,12 +119,11 @@ def _data_copies(source: Path, target: Path, ours: ResultTables, theirs: ResultT
         name = about["dataset"]
         if Path(name).name != name or name in ("", ".."):
             raise InputError(f"{name!r} in {source} cannot name a folder or a file")
-        if name not in known and (found := next(prepared_data(source, about), None)):
-            data, copy = found[0], merged_data(target, about)
-            for part in (data.name, "facts.json", TABLE_FILE, LABELLINGS_FILE):
-                if data.with_name(part).is_file():
-                    copies.append((data.with_name(part), copy.with_name(part)))
-            about["path"] = str(target.resolve().name / copy.relative_to(target))
+        if name not in known and (found := next(prepared_folders(source, about), None)):
+            folder, copy = found[0], merged_folder(target, about)
+            parts = (part for part in (DATA, FACTS, TABLE, LABELLINGS) if (folder / part).is_file())
+            copies += [(folder / part, copy / part) for part in parts]
+            about["path"] = str(target.resolve().name / copy.relative_to(target) / DATA)
         rows.append(about["path"])
     theirs["datasets"] = with_column(theirs["datasets"], "path", pa.array(rows, pa.string()))
     return copies

@@ -13,21 +13,20 @@ import pyarrow.compute as pc
 from gpclust.analysis.outputs import NOT_COMPUTED
 from gpclust.formats.results import (
     ResultTables,
+    Row,
     keys_of,
     read_results,
     replace_results,
     with_column,
 )
 from gpclust.metrics.named_scores import EXTERNAL
-from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
 from gpclust.study.config.scores import Score, named_scores, ranked_by
 from gpclust.study.opening import find_own_modules
 from gpclust.study.results.finding_data import NoData, find_inputs
 from gpclust.study.running.inputs import Inputs
+from gpclust.study.running.result_rows import gaps_in
 from gpclust.study.running.scoring import named_score
-from gpclust.study.storage.gaps import gaps_in
-from gpclust.study.storage.records import Record
 
 
 def add_scores(folder: Path, entries: list[Any], rank_by: str | None = None) -> list[str]:
@@ -35,12 +34,9 @@ def add_scores(folder: Path, entries: list[Any], rank_by: str | None = None) -> 
     find_own_modules(folder)
     with claim(folder / "runs.parquet") as files:
         tables = read_results(folder)
-        try:
-            scores = named_scores(entries)
-            if rank_by not in directions_in(tables["experiments"]):
-                rank_by, scores = ranked_by(rank_by, scores, "rank_by")
-        except InputError as error:
-            raise error.__cause__ or InputError(str(error).partition(": ")[2]) from None
+        scores = named_scores(entries)
+        if rank_by not in directions_in(tables["experiments"]):
+            rank_by, scores = ranked_by(rank_by, scores)
         runs = with_values(tables["runs"], dict(_values(folder, tables, scores)))
         directions = {score.name: score.direction for score in scores}
         experiments = listing_scores(tables["experiments"], directions)
@@ -67,7 +63,7 @@ def listing_scores(experiments: pa.Table, directions: dict[str, int]) -> pa.Tabl
     return experiments
 
 
-def with_values(runs: pa.Table, found: dict[tuple[tuple, str], Record]) -> pa.Table:
+def with_values(runs: pa.Table, found: dict[tuple[tuple, str], Row]) -> pa.Table:
     """`found` has a `value` or an `error` for some pairs of a run's key and a score's name."""
     keys = keys_of(runs)
     errors = [json.loads(text or "{}") for text in runs["score_errors"].to_pylist()]
@@ -90,7 +86,7 @@ def _paired(names: list[str] | None, ways: list[int] | None) -> Iterable[tuple[s
 
 def _values(
     folder: Path, tables: ResultTables, scores: list[Score]
-) -> Iterator[tuple[tuple[tuple, str], Record]]:
+) -> Iterator[tuple[tuple[tuple, str], Row]]:
     traced: set[str] = set()
     for about in tables["datasets"].to_pylist() if scores else ():
         try:
@@ -111,4 +107,4 @@ def _values(
                 if "trace" in found and score.name not in traced:
                     traced.add(score.name)
                     print(found["trace"], file=sys.stderr)
-                yield (key, score.name), found
+                yield (key, score.name), dict(found)

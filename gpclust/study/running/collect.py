@@ -1,22 +1,18 @@
-"""Gathering the jobs' outputs into a study's Parquet files, if and only if every run is there."""
+"""Gathering the store's runs into a study's Parquet files, if and only if every run is there."""
 
 import shlex
 import sys
 from collections.abc import Iterator
 
 from gpclust.formats.results import replace_results
+from gpclust.formats.stored_runs import StoredRun, read_if_sound
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
-from gpclust.study.config.dataset import Dataset
 from gpclust.study.config.study import Run, Study
-from gpclust.study.planning.batches import Batches, batches_for, batches_of
-from gpclust.study.running.result_rows import result_tables
-from gpclust.study.running.staleness import under_limit
-from gpclust.study.storage.facts import why_unread
-from gpclust.study.storage.gaps import gaps_in
+from gpclust.study.running.result_rows import DatasetRuns, gaps_in, result_tables
+from gpclust.study.storage.facts import UNREAD, prepared_facts
 from gpclust.study.storage.layout import Layout
-from gpclust.study.storage.records import DamagedFile, Record, read_record
-from gpclust.study.storage.store import run_key
+from gpclust.study.storage.store import Store, lacking_scores, planned_runs
 
 _FAILURES_SHOWN = 20
 
@@ -40,41 +36,29 @@ def check(study: Study, layout: Layout, experiment: str | None = None) -> None:
 
 def _finished_datasets(
     study: Study, layout: Layout, experiment: str | None
-) -> Iterator[tuple[Dataset, Record, dict[Run, Record]]]:
-    """Each with its facts and its runs' records. Raises at the end if any run is missing."""
-    problems: list[str] = []
-    for name, dataset in study.datasets.items():
-        if batches := batches_for(study, batches_of(study, name), experiment):
-            if cause := why_unread(layout, name):
-                lost = (run for runs in batches.values() for run in runs)
-                problems += [f"{run}: {cause.removeprefix(f'dataset {name}: ')}" for run in lost]
-                layout.facts(name).unlink(missing_ok=True)  # so that the next call tries again
+) -> Iterator[DatasetRuns]:
+    """Raises at the end if any run is missing."""
+    store, problems = Store(layout, study.run_time_limit), []
+    for name, runs in study.runs_of([experiment] if experiment else []).items():
+        if unread := read_if_sound(layout.prepared / name / UNREAD):
+            problems += [f"{run}: {unread['cause']}" for run in runs]
+            continue
+        facts = prepared_facts(layout, name)
+        records: dict[Run, StoredRun] = {}
+        for planned in planned_runs(study, runs, facts):
+            record = records[planned.run] = store.under_limit(store.get(planned))
+            is_scored = "scores" in record and not lacking_scores(record, study.scores)
+            if is_scored or record["status"] == "timed_out":
                 continue
-            facts = read_record(layout.facts(name))
-            records = dict(_finished_runs(study, layout, batches, facts, problems))
-            if not problems:
-                yield dataset, facts, records
+            cause = store.failure(planned) or "it was not run"
+            if not store.needs_job(planned):  # The note sends the next call back to it.
+                cause = "its file in the store is damaged or out of date"
+                store.put_failure(planned, cause)
+            problems.append(f"{planned.run}: {cause}")
+        if not problems:
+            yield DatasetRuns(study.datasets[name], facts, records)
     if problems:
         raise InputError(_refusal(problems, layout))
-
-
-def _finished_runs(
-    study: Study, layout: Layout, batches: Batches, facts: Record, problems: list[str]
-) -> Iterator[tuple[Run, Record]]:
-    """Adds the other runs to `problems`, and deletes their job's output so that it runs again."""
-    for number, runs in batches.items():
-        path, absence = layout.batch(runs[0].dataset, number), "it was not run"
-        try:
-            batch = read_record(path)
-        except (DamagedFile, FileNotFoundError):
-            batch, absence = {"runs": {}, "failures": {}}, f"{path} was damaged or missing"
-        for run in runs:
-            key = run_key(study.variant_of(run), facts, run.seed)
-            if key in batch["runs"]:
-                yield run, under_limit(batch["runs"][key], study.run_time_limit) | {"run_key": key}
-            else:
-                problems.append(f"{run}: {batch['failures'].get(key, absence)}")
-                path.unlink(missing_ok=True)
 
 
 def _refusal(problems: list[str], layout: Layout) -> str:

@@ -6,24 +6,29 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from gpclust.execution.time_limit import limited
+from gpclust.formats.stored_runs import StoredRun
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
-from gpclust.study.config.own_code import own_paths, require_planned_code
 from gpclust.study.running.inputs import Inputs
-from gpclust.study.running.method_setup import Setup, set_up
+from gpclust.study.running.method_setup import MethodSetup, set_up
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from gpclust.geometry.tables import NeighborTables
 
 _WARM_UP_ROWS = 100
 _WARM_UP_SECONDS = 20  # beyond a run's own limit, for imports from a slow disk
 _warmed_up: set[str] = set()
 
 
-class Fitted(NamedTuple):
-    setup: Setup
+class FittedRun(NamedTuple):
+    setup: MethodSetup
     rows: Any  # as the estimator had them
     labels: list[int]
     seconds: float
@@ -33,11 +38,11 @@ def fit(
     method: Method,
     seed: int,
     inputs: Inputs,
-    tables: Any = None,
+    tables: "NeighborTables | None" = None,
     checkpoint: Path | None = None,
-    client: Any = None,
+    client: "Client | None" = None,
     limit: float | None = None,
-) -> Fitted:
+) -> FittedRun:
     """Only a method tuned on labels sees them, and of several labellings only the first."""
     y, n_clusters = inputs.y, inputs.n_clusters
     if method.tuned_on_labels and y is None:
@@ -47,8 +52,7 @@ def fit(
             "the method needs the number of clusters, and the dataset has no labels to count: "
             "give n_clusters in the definition of the dataset or of the method"
         )
-    method.estimator_class()
-    require_planned_code(own_paths(method), method.code)
+    method.estimator_class()  # Importing it is no part of the time.
     told = [y.copy()] if method.tuned_on_labels and y is not None else []
     with limited(limit and limit + _WARM_UP_SECONDS):
         _warm_up(method, [inputs.X, *told])
@@ -65,10 +69,10 @@ def fit(
         else:
             labels = _labels(estimator, [rows, *told])
         seconds = time.perf_counter() - start
-    return Fitted(setup, rows, _checked(labels, len(inputs.X)), seconds)
+    return FittedRun(setup, rows, _checked(labels, len(inputs.X)), seconds)
 
 
-def findings(fitted: Fitted, method: Method, inputs: Inputs) -> dict[str, Any]:
+def findings(fitted: FittedRun, method: Method, inputs: Inputs) -> StoredRun:
     """What a fit found, as JSON data."""
     found = _findings(fitted.setup.estimator, method)
     if fitted.setup.steps and found["formulas"]:  # which read what the steps made of them all
@@ -88,7 +92,7 @@ def _labels(estimator: Any, arguments: list[np.ndarray], **options: Any) -> Any:
     return estimator.labels_
 
 
-def _evolve(estimator: Any, arguments: list[np.ndarray], tables: Any) -> Any:
+def _evolve(estimator: Any, arguments: list[np.ndarray], tables: "NeighborTables | None") -> Any:
     from gpclust.formats.checkpoints import CheckpointError
 
     # The tables are those of the min-max rows, and a subclass's `fit` may not take them.
@@ -133,12 +137,12 @@ def _checked(labels: Any, n_rows: int) -> list[int]:
     return np.maximum(labels.astype(np.int64), -1).tolist()
 
 
-def _findings(estimator: Any, method: Method) -> dict[str, Any]:
+def _findings(estimator: Any, method: Method) -> StoredRun:
     settings = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
     objective = getattr(estimator, "objective_value_", getattr(estimator, "inertia_", None))
     # A subclass's own `fit` need not set all that its parent's does.
     details = [name for name in method.details if hasattr(estimator, f"{name}_")]
-    findings = {
+    findings: StoredRun = {
         "parameters": _json(method.deciding({**settings, **method.parameters})),
         "details": _json({name: getattr(estimator, f"{name}_") for name in details}),
         "objective_value": None if objective is None else float(objective),

@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+import pyarrow as pa
 
+from gpclust.study.storage.facts import NEIGHBORS, prepared_facts
+from gpclust.study.storage.layout import Layout
+from gpclust.study.storage.prepared import Prepared, read_neighbors, read_prepared
 from gpclust.tables.scaling import scale_features
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass
@@ -16,9 +23,15 @@ class Inputs:
     n_clusters: int | None = None
     neighbors: tuple[np.ndarray, ...] = ()  # the fields of the scaled rows' NeighborTables
     other_labellings: tuple[np.ndarray, ...] = ()
-    table: Any = None  # an Arrow table of the columns as they are, if X is not that
+    table: pa.Table | None = None  # the columns as they are, if X is not that
     has_categories: bool = False
     scale: bool | str = True  # the dataset's
+
+    @classmethod
+    def of(cls, prepared: Prepared) -> Self:
+        facts, X, labellings, table = prepared
+        y, others = next(iter(labellings), None), tuple(labellings[1:])
+        return cls(X, y, facts.n_clusters, (), others, table, facts.has_categories, facts.scale)
 
     @cached_property
     def scaled(self) -> np.ndarray:
@@ -29,7 +42,7 @@ class Inputs:
     def labellings(self) -> list[np.ndarray]:
         return [] if self.y is None else [self.y, *self.other_labellings]
 
-    def as_it_is(self) -> Any:
+    def as_it_is(self) -> "np.ndarray | pd.DataFrame":
         """A copy of the dataset as the user has it: a DataFrame, or else an array."""
         if self.table is None:
             return self.X.copy()
@@ -46,3 +59,10 @@ class Inputs:
         from gpclust.tables.encoder import TableEncoder
 
         return TableEncoder(scale).fit_transform(self.as_it_is())
+
+
+def inputs_for_runs(layout: Layout, dataset: str) -> Inputs:
+    folder = layout.prepared / dataset
+    inputs = Inputs.of(read_prepared(folder, prepared_facts(layout, dataset)))
+    inputs.neighbors = read_neighbors(folder / NEIGHBORS)
+    return inputs

@@ -1,24 +1,21 @@
 """A method's estimator, and the rows that it is given."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
-from gpclust.study.config.plugins import with_plugins
 from gpclust.study.config.preprocessing import (
-    DATASET_SCALE,
     SCALE_WORDS,
-    has_steps_key,
+    build_estimator,
     scale_of,
     steps_of,
 )
 from gpclust.study.running.inputs import Inputs
 
 
-class Setup(NamedTuple):
+class MethodSetup(NamedTuple):
     estimator: Any
     steps: list[Any]
     scale: bool | str | None  # what the study applies; None gives the dataset as it is
@@ -46,9 +43,13 @@ class Setup(NamedTuple):
         return rows
 
 
-def set_up(method: Method, seed: int, n_clusters: int | None, has_categories: bool) -> Setup:
+def set_up(method: Method, seed: int, n_clusters: int | None, has_categories: bool) -> MethodSetup:
     """gpclust's estimators scale rows themselves, unless steps or encoded categories come first."""
-    steps, scale, estimator = steps_of(method), scale_of(method), _build(method, seed, n_clusters)
+    steps, scale, estimator = (
+        steps_of(method),
+        scale_of(method),
+        build_estimator(method, seed, n_clusters),
+    )
     takes_table = getattr(estimator, "takes_any_table", False) and method.traits and not steps
     applied: bool | str | None = True if scale is None else scale
     if method.traits:
@@ -60,14 +61,8 @@ def set_up(method: Method, seed: int, n_clusters: int | None, has_categories: bo
         estimator.scale = False if is_ours else scale
 
     word = SCALE_WORDS.get(True if scale is None else scale, "raw" if steps else "as it is")
-    words = ["one-hot"] * bool(has_categories and not takes_table) + [word, *map(str, steps)]
-    words += ["its own scaling"] * bool(steps and scale == "auto")
-    return Setup(estimator, [step.build(seed) for step in steps], applied, ", ".join(words))
-
-
-def _build(method: Method, seed: int, n_clusters: int | None) -> Any:
-    ours = {DATASET_SCALE, *["before"] * has_steps_key(method)}
-    ours |= {"scale"} - method.signature().keys()
-    parameters = {name: value for name, value in method.parameters.items() if name not in ours}
-    parameters = with_plugins(parameters) if method.traits else parameters
-    return replace(method, parameters=parameters).build(seed, n_clusters)
+    words = ["one-hot"] if has_categories and not takes_table else []
+    words += [word, *map(str, steps)]
+    if steps and scale == "auto":
+        words.append("its own scaling")
+    return MethodSetup(estimator, [step.build(seed) for step in steps], applied, ", ".join(words))

@@ -1,23 +1,33 @@
 """The rows of a study's five Parquet files, from its runs' records."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime
+from typing import NamedTuple
 
 import pyarrow as pa
 
-from gpclust.formats import results_columns as schemas
-from gpclust.formats.results import ResultTables, count_nodes_in
+from gpclust.formats.results import ResultTables, Row, count_nodes_in
+from gpclust.formats.results_columns import DATASETS, EXPERIMENTS, GENERATIONS, LABELS, runs_with
+from gpclust.formats.stored_runs import DatasetFacts, StoredRun, read_json
+from gpclust.runtime.wording import counted
 from gpclust.study.config.dataset import Dataset
 from gpclust.study.config.study import Run, Study
 from gpclust.study.running.method_setup import set_up
+from gpclust.study.storage.facts import DATA, TRUTH
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.prepared import read_data
-from gpclust.study.storage.records import Record, read_record
 
-# A dataset, its facts, and a record with a `status` for each of its runs.
-DatasetRuns = tuple[Dataset, Record, dict[Run, Record]]
+_REASONS_SHOWN = 5
+
+
+class DatasetRuns(NamedTuple):
+    dataset: Dataset
+    facts: DatasetFacts
+    records: dict[Run, StoredRun]  # in the config's order, each with a `status`
 
 
 def result_tables(
@@ -25,41 +35,48 @@ def result_tables(
 ) -> ResultTables:
     """Of these datasets, of which there must be one, in the whole study or in one experiment."""
     parts: dict[str, list[pa.Table]] = {}
-    for dataset, facts, records in datasets:
-        for name, part in _tables(study, layout, dataset, facts, records).items():
+    for runs in datasets:
+        for name, part in _tables(study, layout, runs).items():
             parts.setdefault(name, []).append(part)
     tables = {name: pa.concat_tables(own) for name, own in parts.items()}
     present = set(tables["datasets"]["dataset"].to_pylist())
     return tables | {"experiments": _experiments(study, experiment, present)}
 
 
-def _tables(
-    study: Study, layout: Layout, dataset: Dataset, facts: Record, records: dict[Run, Record]
-) -> ResultTables:
+def gaps_in(runs: pa.Table) -> Iterator[str]:
+    """Lines that count the runs without a result, and the scores without a value."""
+    statuses = Counter(runs["status"].to_pylist())
+    if len(runs) > (n_finished := statuses.pop("finished", 0)):
+        others = ", ".join(f"{n:,} {status.replace('_', ' ')}" for status, n in statuses.items())
+        yield f"Of {counted(len(runs), 'run')}: {n_finished:,} finished, {others}"
+    texts = runs["score_errors"].to_pylist()
+    reasons = Counter(pair for text in texts for pair in json.loads(text or "{}").items())
+    for (name, reason), count in reasons.most_common(_REASONS_SHOWN):
+        yield f"No {name} for {counted(count, 'run')}: {reason}"
+    if len(reasons) > _REASONS_SHOWN:
+        yield "The column score_errors of runs.parquet has the other reasons"
+
+
+def _tables(study: Study, layout: Layout, runs: DatasetRuns) -> ResultTables:
+    dataset, facts, records = runs
     about = {
         "dataset": dataset.name,
         "data_source": dataset.source,
         "base_dataset": dataset.base,
         "replicate": dataset.replicate,
-        "data_digest": facts["data_digest"],
+        "data_digest": facts.data_digest,
     }
-    rows = [
-        about | _run_row(study, run, records[run], facts)
-        for run in study.runs[dataset.name]
-        if run in records
-    ]
+    rows = [about | _run_row(study, run, record, facts) for run, record in records.items()]
     finished = [row for row in rows if row["status"] == "finished"]
     return {
-        "runs": pa.Table.from_pylist(rows, schemas.runs_with(s.name for s in study.scores)),
-        "labels": pa.Table.from_pylist(finished, schemas.LABELS),
-        "generations": pa.Table.from_pylist(list(_generations(finished)), schemas.GENERATIONS),
-        "datasets": pa.Table.from_pylist(
-            [about | _dataset_row(dataset, layout, facts)], schemas.DATASETS
-        ),
+        "runs": pa.Table.from_pylist(rows, runs_with(s.name for s in study.scores)),
+        "labels": pa.Table.from_pylist(finished, LABELS),
+        "generations": pa.Table.from_pylist(list(_generations(finished)), GENERATIONS),
+        "datasets": pa.Table.from_pylist([about | _dataset_row(dataset, layout, facts)], DATASETS),
     }
 
 
-def _run_row(study: Study, run: Run, record: Record, facts: Record) -> Record:
+def _run_row(study: Study, run: Run, record: StoredRun, facts: DatasetFacts) -> Row:
     variant = study.variant_of(run)
     method, usual = variant.method, study.variants[run.method].method.parameters
     definition = {
@@ -85,18 +102,17 @@ def _run_row(study: Study, run: Run, record: Record, facts: Record) -> Record:
         "deterministic": method.deterministic,
         "given_k": method.given_k,
         "tuned_on_labels": method.tuned_on_labels,
-        "finished": record.get("finished") and datetime.fromisoformat(record["finished"]),
+        "finished": datetime.fromisoformat(record["finished"]) if "finished" in record else None,
     }
     if not row.get("preparation"):
         with suppress(Exception):  # The run may have failed at just this.
-            setup = set_up(method, run.seed, facts["n_clusters"], bool(facts.get("has_categories")))
+            setup = set_up(method, run.seed, facts.n_clusters, facts.has_categories)
             row["preparation"] = setup.description
     return row
 
 
-def _measures(study: Study, record: Record) -> Record:
-    named = record.get("named_scores", {})
-    found = {s.name: named.get(s.name, {"error": "it was not worked out"}) for s in study.scores}
+def _measures(study: Study, record: StoredRun) -> Row:
+    found = {score.name: record["named_scores"][score.name] for score in study.scores}
     errors = {name: own["error"] for name, own in found.items() if "error" in own}
     return {
         **record["scores"],
@@ -106,21 +122,20 @@ def _measures(study: Study, record: Record) -> Record:
     }
 
 
-def _generations(rows: list[Record]) -> Iterator[Record]:
+def _generations(rows: list[Row]) -> Iterator[Row]:
     for row in rows:
         key, history = {name: row[name] for name in Run._fields}, row["history"]
         for values in zip(*history.values(), strict=True):
             yield key | dict(zip(history, values, strict=True))
 
 
-def _dataset_row(dataset: Dataset, layout: Layout, facts: Record) -> Record:
+def _dataset_row(dataset: Dataset, layout: Layout, facts: DatasetFacts) -> Row:
     return {
-        "n_labellings": int(facts["labels_digest"] is not None),
-        **facts,
-        **read_record(layout.truth(dataset.name)),
-        "labels": read_data(layout.data(dataset.name))[1],
+        **asdict(facts),
+        **read_json(layout.prepared / dataset.name / TRUTH),
+        "labels": read_data(layout.prepared / dataset.name / DATA)[1],
         "definition": json.dumps(dataset.definition, sort_keys=True),
-        "path": str(Layout(layout.study).data(dataset.name)),
+        "path": str(Layout(layout.study).prepared / dataset.name / DATA),
     }
 
 
@@ -138,4 +153,4 @@ def _experiments(study: Study, only: str | None, datasets: Collection[str]) -> p
             for run in own.runs()
             if only in (None, name) and run.dataset in datasets
         ]
-    return pa.Table.from_pylist(rows, schemas.EXPERIMENTS)
+    return pa.Table.from_pylist(rows, EXPERIMENTS)

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from gpclust.formats.stored_runs import ScoreResult
 from gpclust.geometry.tables import NeighborTables
 from gpclust.metrics.named_scores import EXTERNAL, INTERNAL, Undefined
 from gpclust.metrics.noise import agreement, attach_noise, is_noise
 from gpclust.metrics.scores import score_labelling
+from gpclust.runtime.errors import one_line
+from gpclust.study.config.scores import Score
 from gpclust.study.running.inputs import Inputs
 from gpclust.study.running.tracebacks import own_traceback
 
@@ -34,9 +37,9 @@ def usual_scores(inputs: Inputs, labels: np.ndarray) -> dict[str, Any]:
     return scores
 
 
-def named_score(inputs: Inputs, labels: np.ndarray, wanted: Any) -> dict[str, Any]:
-    """The `value` of a config's Score, or an `error` in a line, with the `trace` if it raised."""
-    found: dict[str, Any] = {"digest": wanted.digest}
+def named_score(inputs: Inputs, labels: np.ndarray, wanted: Score) -> ScoreResult:
+    """The `value` of a score, or an `error` in a line, with the `trace` if it raised."""
+    found: ScoreResult = {"digest": wanted.digest}
     try:
         values = list(map(_number, _values(inputs, attach_noise(inputs.scaled, labels), wanted)))
         if not (finite := list(filter(math.isfinite, values))):
@@ -45,11 +48,11 @@ def named_score(inputs: Inputs, labels: np.ndarray, wanted: Any) -> dict[str, An
     except Undefined as error:
         return found | {"error": str(error)}
     except (Exception, SystemExit) as error:
-        reason = f"{type(error).__name__}: {' '.join(str(error).split())}"[:_LONGEST_REASON]
+        reason = f"{type(error).__name__}: {one_line(error)}"[:_LONGEST_REASON]
         return found | {"error": reason, "trace": own_traceback(error)}
 
 
-def _values(inputs: Inputs, labels: np.ndarray, wanted: Any) -> Iterator[Any]:
+def _values(inputs: Inputs, labels: np.ndarray, wanted: Score) -> Iterator[Any]:
     """One for each reference labelling that the score reads, on the rows that this labels."""
     path, name = wanted.import_path, wanted.name
     function: Any = resolve_name(path) if path else (EXTERNAL | INTERNAL)[name]

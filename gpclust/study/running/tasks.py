@@ -5,40 +5,47 @@ The kernels and scikit-learn are imported late, so that a job that only sends ta
 
 import errno
 import json
+import multiprocessing
 import platform
+import sys
 import traceback
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from gpclust import __version__
 from gpclust.execution.time_limit import ProcessDied, TimedOut, call_stoppably, limited
+from gpclust.formats.stored_runs import ScoreResult, StoredRun
 from gpclust.models.method import Method
-from gpclust.study.config.own_code import require_planned_code
+from gpclust.runtime.digests import NUMERIC_LIBRARIES
+from gpclust.runtime.errors import one_line
+from gpclust.study.config.own_code import Sources, own_paths, use_planned_code
 from gpclust.study.config.scores import Score
+from gpclust.study.config.study import Run
 from gpclust.study.running.fitting import findings, fit
 from gpclust.study.running.inputs import Inputs
-from gpclust.study.running.sizes import simplified_size
 from gpclust.study.running.tracebacks import own_traceback
-from gpclust.study.storage.records import Record
 
-_LIBRARIES = ("numba", "numpy", "scikit-learn", "scipy")
+if TYPE_CHECKING:
+    from distributed import Client
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
 class Task:
-    key: str
+    run: Run
     method: Method
-    seed: int
     checkpoint: Path
-    stored: dict[str, Any] | None = None  # a finished fit, whose scores alone are out of date
-    scores: tuple[Score, ...] = ()
+    stored: StoredRun | None = None  # a finished fit, whose scores alone are out of date
+    scores: Sequence[Score] = ()
     limit: float | None = None
 
 
@@ -46,10 +53,13 @@ class Task:
 class ScoreTask:
     """One of the user's scores for a stored run: whatever it does, it cannot cost the fit."""
 
-    key: str
+    run: Run
     labels: list[int]
     score: Score
     limit: float | None = None
+
+    def stopped(self, cause: str) -> ScoreResult:
+        return {"digest": self.score.digest, "error": cause, "trace": ""}
 
 
 @dataclass(frozen=True)
@@ -64,7 +74,7 @@ class Failure:
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
-        cause = f"{type(error).__name__}: {' '.join(str(error).split())}"
+        cause = f"{type(error).__name__}: {one_line(error)}"
         trace = "".join(traceback.format_exception(error))
         return cls(cause, trace, _lacked_memory(error), own_trace=own_traceback(error))
 
@@ -83,22 +93,24 @@ def _lacked_memory(error: BaseException) -> bool:
     return False
 
 
-def perform(inputs: Inputs, task: Task) -> Record | Failure:
+def perform(inputs: Inputs, task: Task, sources: Sources) -> StoredRun | Failure:
     """The record of the run, whose `status` says if it timed out, or why it failed."""
     try:
-        return _within(task.limit if task.stored is None else None, record_of, inputs, task)
+        return _within(None if task.stored else task.limit, record_of, inputs, task, sources)
     except TimedOut:
-        return {"status": "timed_out", "seconds": task.limit, **_provenance_now("runs")}
+        return _provenance("runs") | {"status": "timed_out", "seconds": task.limit or 0}
 
 
-def perform_score(inputs: Inputs, task: ScoreTask) -> Record | Failure:
+def perform_score(inputs: Inputs, task: ScoreTask, sources: Sources) -> ScoreResult | Failure:
     try:
-        return _within(task.limit, _own_score, inputs, task)
+        return _within(task.limit, _own_score, inputs, task, sources)
     except TimedOut:
-        return {"error": f"it took over {task.limit:g} s, the run_time_limit"}
+        return task.stopped(f"it took over {task.limit:g} s, the run_time_limit")
 
 
-def _within(limit: float | None, work: Callable[..., Record], *arguments: Any) -> Record | Failure:
+def _within(
+    limit: float | None, work: Callable[..., _Result], *arguments: object
+) -> _Result | Failure:
     if limit is None:
         return _attempt(work, *arguments)
     try:
@@ -110,33 +122,38 @@ def _within(limit: float | None, work: Callable[..., Record], *arguments: Any) -
         return Failure(f"its process {death.description}", "", death.memory_may_help, True)
 
 
-def _attempt(work: Callable[..., Record], *arguments: Any) -> Record | Failure:
+def _attempt(work: Callable[..., _Result], *arguments: object) -> _Result | Failure:
+    # Dask starts its workers as daemons, which Python forbids to start processes of their own.
+    multiprocessing.current_process().daemon = False
     try:
         return work(*arguments)
     except (Exception, SystemExit) as error:
         return Failure.of(error)
 
 
-def record_of(inputs: Inputs, task: Task, client: Any = None) -> Record:
+def record_of(
+    inputs: Inputs, task: Task, sources: Sources, client: "Client | None" = None
+) -> StoredRun:
     """Do the run. With a Dask client, its workers score each generation."""
     from gpclust.geometry.tables import NeighborTables
 
-    if task.stored is not None:
+    if task.stored:
         return with_scores(task.stored, inputs, task.scores)
+    use_planned_code(own_paths(task.method), task.method.code, sources)
     # A worker that shares no disk with the study has nowhere to keep a checkpoint.
     checkpoint = task.checkpoint if task.checkpoint.parent.is_dir() else None
     # A resumed fit has had more time than this process gives it.
     limit_met = None if checkpoint and checkpoint.exists() else task.limit
     tables = NeighborTables(*inputs.neighbors)
-    fitted = fit(task.method, task.seed, inputs, tables, checkpoint, client, task.limit)
+    fitted = fit(task.method, task.run.seed, inputs, tables, checkpoint, client, task.limit)
     record = findings(fitted, task.method, inputs) | {"limit_met": limit_met}
-    record |= _provenance_now("runs" if client is None else "generations")
+    record |= _provenance("runs" if client is None else "generations")
     if record["formulas"]:
         record["n_nodes_simplified"] = simplified_size(fitted.setup.estimator, fitted.rows)
     return with_scores(record, inputs, task.scores)
 
 
-def with_scores(record: Record, inputs: Inputs, wanted: tuple[Score, ...]) -> Record:
+def with_scores(record: StoredRun, inputs: Inputs, wanted: Sequence[Score]) -> StoredRun:
     """The record with the usual scores worked out afresh, and these added to its named ones."""
     from gpclust.study.running.scoring import named_score, usual_scores
 
@@ -146,25 +163,42 @@ def with_scores(record: Record, inputs: Inputs, wanted: tuple[Score, ...]) -> Re
     return record | {"scores": usual_scores(inputs, labels), "named_scores": named}
 
 
-def _own_score(inputs: Inputs, task: ScoreTask) -> Record:
+def _own_score(inputs: Inputs, task: ScoreTask, sources: Sources) -> ScoreResult:
     from gpclust.study.running.scoring import named_score
 
-    require_planned_code([task.score.import_path or ""], task.score.code)
+    use_planned_code([task.score.import_path or ""], task.score.code, sources)
     with limited(task.limit):
         return named_score(inputs, np.array(task.labels), task.score)
 
 
-def _provenance_now(parallelism: str) -> dict[str, str]:
-    now = datetime.now(UTC).isoformat(timespec="milliseconds")
-    return _provenance() | {"finished": now, "parallelism": parallelism}
+def simplified_size(model: Any, given: object) -> int | None:
+    """The nodes of its formulas as an explanation shows them. No fault here may cost the run."""
+    from gpclust.gp.expression import count_nodes
+    from gpclust.gp.simplify import simplify
+    from gpclust.tables.preparation import new_rows
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            rows = model.rows_ if hasattr(model, "rows_") else new_rows(model, given)
+        structure, keeps = model.structure(), model.replay(rows).keeps
+        return count_nodes(*simplify(structure.formulas, keeps, structure.is_summed))
+    except Exception as error:
+        print(f"gpclust: cannot simplify {type(model).__name__}: {error!r}", file=sys.stderr)
+        return None
 
 
-@cache
-def _provenance() -> dict[str, str]:
-    libraries = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+def _provenance(parallelism: str) -> StoredRun:
     return {
         "version": __version__,
         "machine": platform.node(),
         "platform": platform.platform(),
-        "libraries": json.dumps(libraries),
+        "libraries": _libraries(),
+        "parallelism": parallelism,
+        "finished": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
+
+
+@cache
+def _libraries() -> str:
+    versions = {name: version(name) for name in sorted(NUMERIC_LIBRARIES.values())}
+    return json.dumps({"python": platform.python_version()} | versions)

@@ -37,38 +37,31 @@ class Layout:
     def checkpoints(self) -> Path:
         return self.results / "checkpoints"
 
+    @property
+    def prepared(self) -> Path:
+        return self.root / "data" / "prepared" / self.study
+
     def folder(self, experiment: str | None) -> Path:
         """The results of the whole study, or of an experiment that was asked for by itself."""
         return self.results if experiment is None else self.results / "experiments" / experiment
 
-    @property
-    def partial(self) -> Path:
-        return self.results / "partial"
-
     def result_table(self, name: str, experiment: str | None = None) -> Path:
         return self.folder(experiment) / f"{name}.parquet"
 
-    def batch(self, dataset: str, batch: object) -> Path:
-        return self.results / "batches" / dataset / f"{batch}.json.gz"
-
-    def data(self, dataset: str) -> Path:
-        return self.root / "data" / "prepared" / self.study / dataset / "data.parquet"
-
-    def facts(self, dataset: str) -> Path:
-        return self.data(dataset).with_name("facts.json")
-
     def stored_facts(self, source_digest: str) -> Path:
-        """A copy of `facts` that travels with the store."""
+        """A copy of a dataset's facts that travels with the store."""
         return self.store / ".datasets" / f"{source_digest}.json"
-
-    def neighbor_tables(self, dataset: str) -> Path:
-        return self.data(dataset).with_name("neighbors.parquet")
-
-    def truth(self, dataset: str) -> Path:
-        return self.data(dataset).with_name("truth.json")
-
-    def prepared(self, dataset: str) -> list[Path]:
-        return [path(dataset) for path in (self.data, self.facts, self.neighbor_tables, self.truth)]
 
     def log(self, name: str) -> Path:
         return self.root / "logs" / self.study / f"{name}.log"
+
+    # These are the empty files by which Snakemake orders the jobs. None says that work is done.
+
+    def after_preparing(self, shard: str, rule: str) -> Path:
+        return self.prepared / "_jobs" / shard / rule
+
+    def after_batch(self, shard: str, batch: int | str) -> Path:
+        return self.results / "jobs" / shard / f"run-{batch}"
+
+    def after_check(self, suffix: str = "") -> Path:
+        return self.results / "jobs" / f"_checked{suffix}"

@@ -1,22 +1,51 @@
-"""The files that hold a dataset and its neighbour tables, ready for the runs."""
+"""The folder that holds a dataset and its neighbour tables, ready for the runs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gpclust.runtime.parquet import with_format
-from gpclust.study.storage.records import DamagedFile, writing
+from gpclust.formats.results import write_table_file
+from gpclust.formats.stored_runs import DamagedFile, DatasetFacts, write_json
+from gpclust.runtime.file_sets import claim
+from gpclust.study.storage.facts import DATA, FACTS, FILES, LABELLINGS, TABLE, UNREAD
 
-# Files beside a dataset's data, for one that has more than numbers and one labelling.
-TABLE_FILE, LABELLINGS_FILE = "table.parquet", "labellings.parquet"
+
+class Prepared(NamedTuple):
+    facts: DatasetFacts
+    X: np.ndarray  # with categories encoded and gaps filled
+    labellings: list[np.ndarray]
+    table: pa.Table | None = None  # the columns as they are, if X is not that
 
 
-def write_parquet(path: Path, table: pa.Table, **options: object) -> None:
-    with writing(path) as scratch:
-        pq.write_table(with_format(table), scratch, **options)
+def write_prepared(folder: Path, prepared: Prepared) -> None:
+    """All that the folder held goes, so that no neighbour table outlives its data."""
+    facts, X, labellings, table = prepared
+    with claim(folder / DATA) as files, files.replacing(FILES) as draft:
+        write_data(draft / DATA, X, labellings[0] if labellings else None)
+        write_json(draft / FACTS, asdict(facts))
+        if table is not None:
+            write_table_file(draft / TABLE, table)
+        if others := {f"label_{number}": y for number, y in enumerate(labellings[1:], 2)}:
+            _write_arrays(draft / LABELLINGS, others)
+
+
+def write_unread(folder: Path, cause: str) -> None:
+    with claim(folder / DATA) as files, files.replacing(FILES) as draft:
+        write_json(draft / UNREAD, {"cause": cause})
+
+
+def read_prepared(folder: Path, facts: DatasetFacts) -> Prepared:
+    X, y = read_data(folder / DATA)
+    labellings = [] if y is None else [y]
+    if facts.other_labels_digest:
+        labellings += _read_arrays(folder / LABELLINGS).values()
+    table = _read_parquet(folder / TABLE) if facts.table_digest else None
+    return Prepared(facts, X, labellings, table)
 
 
 def write_data(path: Path, X: np.ndarray, y: np.ndarray | None) -> None:
@@ -29,14 +58,6 @@ def read_data(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
     columns = _read_arrays(path)
     y = columns.pop("label", None)
     return np.column_stack(list(columns.values())), y
-
-
-def write_labellings(path: Path, labellings: Sequence[np.ndarray]) -> None:
-    _write_arrays(path, {f"label_{number}": y for number, y in enumerate(labellings, 2)})
-
-
-def read_labellings(path: Path) -> tuple[np.ndarray, ...]:
-    return tuple(_read_arrays(path).values())
 
 
 def write_neighbors(path: Path, tables: Sequence[np.ndarray]) -> None:
@@ -61,10 +82,10 @@ def read_neighbors(path: Path) -> tuple[np.ndarray, ...]:
 
 
 def _write_arrays(path: Path, columns: Mapping[str, np.ndarray]) -> None:
-    write_parquet(path, pa.table(columns), use_dictionary=False, write_page_checksum=True)
+    write_table_file(path, pa.table(columns), use_dictionary=False, write_page_checksum=True)
 
 
-def read_parquet(path: Path) -> pa.Table:
+def _read_parquet(path: Path) -> pa.Table:
     with path.open("rb") as file:
         try:
             return pq.ParquetFile(file, page_checksum_verification=True).read()
@@ -73,6 +94,6 @@ def read_parquet(path: Path) -> pa.Table:
 
 
 def _read_arrays(path: Path) -> dict[str, np.ndarray]:
-    table = read_parquet(path)
+    table = _read_parquet(path)
     # Unlike to_numpy, this does not import pandas, which would delay every job's workers.
     return {name: np.from_dlpack(table[name].combine_chunks()) for name in table.column_names}

@@ -2,6 +2,7 @@ import inspect
 
 import pytest
 import yaml
+from snakemake.cli import parse_config
 
 from gpclust import datasets
 from gpclust.datasets.catalog import GENERATORS
@@ -10,9 +11,8 @@ from gpclust.methods.registry import METHODS
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.study import Run, Study, without_datasets
 from gpclust.study.config.unused import unused_keys
-from gpclust.study.planning.batches import batches_for, batches_of
-from gpclust.study.planning.targets import experiments_asked_for
-from gpclust.study.planning.wiring import is_whole
+from gpclust.study.planning.invocation import as_in_yaml, experiments_asked_for, is_whole
+from gpclust.study.planning.shards import batches_of, experiments_served
 from gpclust.study.storage.layout import Layout
 from tests.reference import HANDL_FILES
 from tests.study.in_process import OWN
@@ -117,6 +117,15 @@ def defining(definition):
             ["m.on_datasets.50d20c.before", "cannot import nowhere.Step"],
         ),
         (defining("{method: gpgc-aic, objective: nowhere.f}"), ["m.objective", "cannot import"]),
+        ("dataset_definitions: {d: {generator: moons}}", ["d.generator", "unknown value 'moons'"]),
+        ("dataset_definitions: {d: {generator: moons, shuffle: 1}}", ["unknown value 'moons'"]),
+        (
+            defining("{method: gpgc-aic, objective: {a: 1}}"),
+            ["method m", "'objective'", "{'a': 1}"],
+        ),
+        (defining("{method: gpgc-aic, selection: math.sqrt}"), ["method m", "selection must take"]),
+        ("grid: {n_trees: [1, -1]}", ["method gpgc-aic(n_trees=-1)", "'n_trees'"]),
+        (defining("{method: doc, on_datasets: {50d20c: {width: wide}}}"), ["'width'", "'wide'"]),
         ("{seeds: 100000, grid: {n_trees: [1,2,3,4,5,6,7,8,9,10,11]}}", ["limit is 1,000,000"]),
     ],
 )
@@ -181,6 +190,37 @@ def test_numbers_as_people_type_them():
     assert study.variants["m(tol=0.001)"].method.parameters == {"algorithm": "elkan", "tol": 0.001}
     assert len(study.runs["50d20c"]) == 2
     assert [run.seed for run in planned("seeds: ['3', '10']").runs["50d20c"]] == [3, 10]
+
+
+@pytest.mark.parametrize("value", ["false", "'false'", "null", "3", "0.5", "[1, true]", "{a: no}"])
+@pytest.mark.parametrize("in_module", [False, True])
+def test_a_config_flag_means_what_a_file_would(value, in_module):
+    text = f"{{methods: [m], method_definitions: {{m: {{split: {value}}}}}}}"
+    wanted = BASE | yaml.safe_load(text)
+    if in_module:
+        flags = [f"inner={text}"]
+        whole = parse_config(flags)
+        config = whole["inner"] = BASE | whole["inner"]
+    else:
+        flags = ["methods=[m]", f"method_definitions={{m: {{split: {value}}}}}"]
+        config = whole = BASE | parse_config(flags)
+    assert repr(as_in_yaml(config, flags, whole)) == repr(wanted)
+
+
+def test_names_in_a_config_flag_stay_names():
+    flags = ["datasets=[007, no]", "seeds=[1, 2]", "run_time_limit=null", "study=nullable"]
+    config = parse_config(flags)
+    assert as_in_yaml(config, flags, config) == {
+        **{"datasets": ["007", "no"], "seeds": [1, 2], "run_time_limit": None, "study": "nullable"}
+    }
+
+
+def test_a_class_counts_by_its_code_under_a_name_that_it_once_had():
+    old, new = (
+        planned(defining(f"{{method: gpclust.{path}}}")).variants["m"]
+        for path in ("methods.adaptive.AdaptiveGPGC", "AdaptiveGPGC")
+    )
+    assert old.code == new.code
 
 
 def test_experiments_inherit_and_share_runs():
@@ -314,7 +354,9 @@ def test_an_experiments_jobs_hold_no_fit_that_it_does_not_need():
     study = shipped("paper")
     for name, experiment in study.experiments.items():
         jobs = batches_of(study, "10d10c")
-        in_jobs = [run for number in batches_for(study, jobs, name) for run in jobs[number]]
+        in_jobs = [
+            r for runs in jobs.values() if name in experiments_served(study, runs) for r in runs
+        ]
         own = [run for run in experiment.runs() if run.dataset == "10d10c"]
         fits = [{(study.variant_of(r).digest, r.seed) for r in runs} for runs in (in_jobs, own)]
         assert fits[0] == fits[1]

@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+from gpclust.runtime.digests import find_module
+from gpclust.study.config import fingerprints
 from tests.study.project import REPOSITORY
 
 PLUG_INS = {
@@ -32,14 +34,16 @@ REACH = {
     "gpclust/methods/gpgc/problem.py": GPGC,
     "gpclust/gp/breeding.py": GPGC | {"gpkm"},
     "gpclust/formats/checkpoints.py": GPGC | {"gpkm"},
+    "gpclust/formats/stored_runs.py": set(),
     "gpclust/methods/gpkmeans/estimator.py": {"gpkm"},
     "gpclust/baselines/kmeans.py": {"kmeans", "means"},
     "gpclust/baselines/optics.py": set(),
     "gpclust/baselines/declaration.py": set(),
     "gpclust/methods/gpgc/declaration.py": set(),
     "gpclust/study/planning/costs.py": set(),
+    "gpclust/study/storage/prepared.py": set(),
     "gpclust/__init__.py": set(),
-    "gpclust/preparation/scaling.py": set(METHODS),
+    "gpclust/tables/scaling.py": set(METHODS),
     "gpclust/study/running/fitting.py": set(METHODS),
     "helper.py": {"own", "named"},
     "measures.py": {"named"},
@@ -50,8 +54,7 @@ from gpclust.runtime import digests
 from gpclust.study.config.fingerprints import method_code
 
 def codes():
-    digests._find.cache_clear()
-    digests.code_digest.cache_clear()
+    digests.forget_sources()
     return {name: method_code(*arguments) for name, arguments in methods.items()}
 
 def changed_by(files, addition):
@@ -80,3 +83,8 @@ def test_code_reaches_just_the_methods_that_use_it_and_comments_reach_none(tmp_p
     reach, by_comments = json.loads(output)
     assert {name: set(methods) for name, methods in reach.items()} == REACH
     assert by_comments == []
+
+
+def test_every_module_that_is_left_out_of_a_digest_exists():
+    left_out = fingerprints._NO_EFFECT_ON_FITS | fingerprints._NO_EFFECT_ON_STAGES
+    assert [name for name in left_out if find_module(name) is None] == []

@@ -4,7 +4,7 @@ import pytest
 
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.study import Run, Study
-from gpclust.study.planning.wiring import Wiring
+from gpclust.study.planning.plan import Plan
 
 
 @pytest.fixture(autouse=True)
@@ -66,4 +66,4 @@ def test_a_pattern_that_matches_nothing_is_refused_with_what_is_there():
         Study(config(path="x/*.csv"))
     with pytest.raises(InputError, match=r"t\.labels_path: no file matches .*iris\.labels\*"):
         Study(config(path="x/*.gz", labels_path="x/{name}.labels*"))
-    assert Wiring(config("t wine", path="x/*.csv", optional=True)).absent == ["t"]
+    assert Plan(config("t wine", path="x/*.csv", optional=True)).absent == ["t"]

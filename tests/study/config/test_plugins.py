@@ -4,7 +4,7 @@ import string
 import pytest
 
 from gpclust import InputError
-from gpclust.study.config.plugins import plugin_paths, with_plugins
+from gpclust.study.config.imports import plugin_paths, with_plugins
 
 PARAMETERS = {
     "functions": ["add", "math.sin", "string.__all__"],
@@ -26,5 +26,5 @@ def test_only_import_paths_in_the_parameters_that_take_code_count():
 def test_a_path_that_cannot_be_imported_is_named_in_one_line(path, tmp_path, monkeypatch):
     (tmp_path / "broken_plugin.py").write_text("raise RuntimeError('two\\nlines')")
     monkeypatch.syspath_prepend(tmp_path)
-    with pytest.raises(InputError, match=rf"^cannot import {path} for objective: .*\Z"):
+    with pytest.raises(InputError, match=rf"^cannot import {path}: .*\Z"):
         with_plugins({"objective": path})

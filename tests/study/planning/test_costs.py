@@ -6,8 +6,10 @@ from gpclust.methods.gpgc.estimator import GPGC
 from gpclust.methods.registry import METHODS
 from gpclust.study.config.dataset import Dataset
 from gpclust.study.planning import costs
+from gpclust.study.planning.invocation import job_threads
+from gpclust.study.planning.plan import Plan
 from gpclust.study.planning.progress import Forecast, duration
-from gpclust.study.planning.wiring import Wiring, job_threads
+from gpclust.study.planning.resources import JobNeeds
 
 LARGE = costs.Size(25_000, 50, 10)
 
@@ -72,11 +74,11 @@ def test_a_job_asks_for_the_memory_that_the_estimator_will_require(name, setting
 
 
 @pytest.mark.parametrize("setting", ["max_depth", "n_trees", "population_size"])
-def test_larger_programs_are_given_more_time_and_memory(wired, setting):
+def test_larger_programs_are_given_more_time_and_memory(sized, setting):
     def asked(value):
         mine = {"mine": {"method": "gpgc-aic", "population_size": 1024, setting: value}}
-        wiring = wired(seeds=1, methods=["mine"], method_definitions=mine)
-        return [ask("10d10c", "1", 1, 1) for ask in (wiring.batch_memory, wiring.batch_minutes)]
+        sizes = sized(seeds=1, methods=["mine"], method_definitions=mine)
+        return [ask("10d10c", "1", 1, 1) for ask in (sizes.batch_memory, sizes.batch_minutes)]
 
     small, large = {"max_depth": (5, 12), "n_trees": (7, 700)}.get(setting, (1024, 102_400))
     assert all(np.greater(asked(large), asked(small)))
@@ -86,22 +88,22 @@ class Mine(GPGC):
     pass
 
 
-def test_a_subclass_costs_and_is_farmed_as_its_parent_is(wired):
+def test_a_subclass_costs_and_is_farmed_as_its_parent_is(sized):
     def asked(method):
-        wiring = wired(seeds=1, methods=["m"], method_definitions={"m": {"method": method}})
-        needs = (wiring.batch_memory, wiring.batch_minutes)
+        sizes = sized(seeds=1, methods=["m"], method_definitions={"m": {"method": method}})
+        needs = (sizes.batch_memory, sizes.batch_minutes)
         job = ("1000d100c", "1")
-        return wiring.batch_threads(*job, 8), *(ask(*job, 1, 1) for ask in needs)
+        return sizes.batch_threads(*job, 8), *(ask(*job, 1, 1) for ask in needs)
 
     assert asked(f"{__name__}.Mine") == asked("gpclust.GPGC") == asked("gpgc-aic")
     assert (asked("gpgc-aic")[0], asked("sklearn.cluster.Birch")[0]) == (8, 1)
 
 
-def test_a_queue_job_keeps_the_threads_that_it_was_submitted_with(wired, monkeypatch):
+def test_a_queue_job_keeps_the_threads_that_it_was_submitted_with(sized, monkeypatch):
     def threads(cores, in_queue):
-        return job_threads(lambda n: wiring.batch_threads("10d10c", "1", n), cores, in_queue)
+        return job_threads(lambda n: sizes.batch_threads("10d10c", "1", n), cores, in_queue)
 
-    wiring = wired()
+    sizes = sized()
     monkeypatch.setenv("GPCLUST_CORES", "99")
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "12")
     assert [threads(16, False), threads(20, True)] == [16, 12]
@@ -110,27 +112,27 @@ def test_a_queue_job_keeps_the_threads_that_it_was_submitted_with(wired, monkeyp
 
 
 @pytest.fixture
-def wired(monkeypatch, tmp_path):
+def sized(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("GPCLUST_CLUSTER", raising=False)
     base = {"study": "s", "datasets": ["10d10c", "1000d100c"], "methods": ["gpgc-aic"]}
-    return lambda **changes: Wiring(base | changes)
+    return lambda **changes: JobNeeds(Plan(base | changes))
 
 
-def test_resources_grow_with_the_work_and_on_retry(wired):
-    wiring = wired()
-    for ask in (wiring.batch_memory, wiring.batch_minutes):
+def test_resources_grow_with_the_work_and_on_retry(sized):
+    sizes = sized()
+    for ask in (sizes.batch_memory, sizes.batch_minutes):
         assert ask("10d10c", "1", 1, 1) < ask("1000d100c", "1", 1, 1)
         assert ask("10d10c", "1", 1, 2) == 2 * ask("10d10c", "1", 1, 1)
-    assert wiring.batch_memory("10d10c", "1", 8, 1) > wiring.batch_memory("10d10c", "1", 1, 1)
-    assert wiring.batch_minutes("10d10c", "1", 8, 1) < wiring.batch_minutes("10d10c", "1", 1, 1)
+    assert sizes.batch_memory("10d10c", "1", 8, 1) > sizes.batch_memory("10d10c", "1", 1, 1)
+    assert sizes.batch_minutes("10d10c", "1", 8, 1) < sizes.batch_minutes("10d10c", "1", 1, 1)
 
 
-def test_jobs_share_out_the_cores(wired):
-    assert [wired().batch_threads("10d10c", "1", n) for n in (1, 2, 24, 40)] == [1, 2, 12, 20]
-    assert wired(seeds=3, parallelism="runs").batch_threads("10d10c", "1", 8) == 3
-    assert wired(seeds=3, parallelism="generations").batch_threads("10d10c", "1", 8) == 8
-    assert wired(cluster="scheduler.json").batch_threads("10d10c", "1", 8) == 1
+def test_jobs_share_out_the_cores(sized):
+    assert [sized().batch_threads("10d10c", "1", n) for n in (1, 2, 24, 40)] == [1, 2, 12, 20]
+    assert sized(seeds=3, parallelism="runs").batch_threads("10d10c", "1", 8) == 3
+    assert sized(seeds=3, parallelism="generations").batch_threads("10d10c", "1", 8) == 8
+    assert sized(cluster="scheduler.json").batch_threads("10d10c", "1", 8) == 1
 
 
 def test_time_left_follows_the_pace_so_far():

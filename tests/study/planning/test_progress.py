@@ -8,16 +8,22 @@ import tarfile
 import pytest
 
 from gpclust.cli.main import main
+from gpclust.formats.stored_runs import read_json, write_json
 from gpclust.study.config.study import Study
 from gpclust.study.planning.progress import Progress
-from gpclust.study.running.forget import forget
+from gpclust.study.results.forgetting import forget
+from gpclust.study.running.preparing import prepare_dataset
+from gpclust.study.storage.facts import FACTS, prepared_facts
 from gpclust.study.storage.layout import Layout
-from gpclust.study.storage.preparing import load_dataset, prepare_dataset
-from gpclust.study.storage.records import read_record, write_record
-from gpclust.study.storage.store import Store, run_key
+from gpclust.study.storage.sources import load_dataset
+from gpclust.study.storage.store import Store, planned_runs
 from tests.study.project import BLOBS, REPOSITORY
 
 CONFIG = {"study": "s", "seeds": 3, "datasets": ["d"], "methods": ["kmeans", "doc"]}
+
+
+def put(layout, key):
+    write_json(layout.store / f"{key}.json.gz", {})
 
 
 def banner(study, layout):
@@ -31,17 +37,17 @@ def test_a_store_that_came_without_its_data_is_counted(definition, tmp_path):
         Study(CONFIG | {"dataset_definitions": {"d": definition}}),
         Layout("s", tmp_path),
     )
-    facts = load_dataset(study.datasets["d"], layout).facts
-    keys = [run_key(study.variant_of(run), facts, run.seed) for run in study.runs["d"]]
-    for key in [*keys[:4], keys[4].partition("-")[0] + "-older"]:
-        Store(layout).put(key, {})
+    facts = load_dataset(study.datasets["d"], layout)[0].facts
+    keys = [planned.key for planned in planned_runs(study, study.runs["d"], facts)]
+    for key in [*keys[:4], keys[4].partition("_")[0] + "_older"]:
+        put(layout, key)
 
     said = banner(study, layout)
     assert "4 stored, 2 to do" in said
     assert "1 run must be fitted again (the code or a library changed): doc" in said
     assert not (tmp_path / "data").exists()
     for key in keys[4:]:
-        Store(layout).put(key, {})
+        put(layout, key)
     assert banner(study, layout).endswith("6 stored, 0 to do")
 
 
@@ -49,9 +55,9 @@ def test_a_copied_store_knows_its_generated_data(tmp_path, monkeypatch):
     study = Study(CONFIG | {"dataset_definitions": {"d": BLOBS}})
     first, second = Layout("s", tmp_path / "first"), Layout("s", tmp_path / "second")
     prepare_dataset(study.datasets["d"], first)
-    Store(first).put(run_key(study.variants["doc"], read_record(first.facts("d")), 0), {})
+    put(first, planned_runs(study, study.runs["d"], prepared_facts(first, "d"))[0].key)
     shutil.copytree(first.store, second.store)
-    monkeypatch.delattr("gpclust.study.storage.preparing.load_dataset")
+    monkeypatch.delattr("gpclust.study.storage.sources.load_dataset")
     assert "1 stored, 5 to do" in banner(study, second)
 
 
@@ -63,7 +69,7 @@ def test_a_dataset_that_cannot_be_read_in_passing_is_named(definition, tmp_path)
         Layout("s", tmp_path),
     )
     assert "Not read" not in banner(study, layout)
-    Store(layout).put("some-run", {})
+    put(layout, "some_run")
     assert "Not read yet, so more runs may prove to be stored: d" in banner(study, layout)
 
 
@@ -82,11 +88,11 @@ def test_release_1s_runs_are_announced_and_can_be_forgotten(tmp_path, monkeypatc
     assert Store(layout).keys() == stored
     for dataset in study.datasets.values():
         prepare_dataset(dataset, layout)
-        path = layout.facts(dataset.name)
-        write_record(path, read_record(path) | {"source_digest": "release 1's"})
+        path = layout.prepared / dataset.name / FACTS
+        write_json(path, read_json(path) | {"source_digest": "release 1's"})
     shutil.rmtree(layout.stored_facts("any").parent)
-    monkeypatch.delattr("gpclust.study.storage.preparing.load_dataset")
-    assert banner(study, layout).splitlines()[2:] == said.splitlines()[2:]
+    monkeypatch.setattr("gpclust.study.planning.progress._MOST_VALUES", 0)
+    assert banner(study, layout).splitlines()[2] == said.splitlines()[2]
     assert forget(study, layout, datasets=list(study.datasets)) == len(stored)
 
 

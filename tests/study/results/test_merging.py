@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from gpclust.cli.main import main
+from gpclust.formats.stored_runs import read_json, write_json
 from gpclust.study.loading import load_run
-from gpclust.study.storage.records import read_record, write_record
 from tests.study.in_process import OWN, by_run, contents, run_study, table
 from tests.study.project import BLOBS
 
@@ -83,7 +83,7 @@ def test_runs_with_other_labels_are_refused_in_the_tables_or_the_store(ours, tmp
     assert "method kmeans, dataset iris, seed 0 has different labels" in capsys.readouterr().err
     (theirs / "runs.parquet").unlink()
     path = min(theirs.glob("store/*.gz"))
-    write_record(path, read_record(path) | {"labels": [0] * 150})
+    write_json(path, read_json(path) | {"labels": [0] * 150})
     assert [merge(theirs, ours), merge(ours, ours), merge(tmp_path / "nowhere", ours)] == [2, 2, 2]
     assert f"{path.name} has different labels" in capsys.readouterr().err
     assert contents(ours) == before

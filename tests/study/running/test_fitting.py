@@ -9,7 +9,7 @@ from gpclust.datasets.generation import generate
 from gpclust.geometry.tables import build_tables
 from gpclust.methods.registry import METHODS
 from gpclust.models.method import Method
-from gpclust.study.config.study import Study
+from gpclust.study.config.study import Run, Study
 from gpclust.study.running.inputs import Inputs
 from gpclust.study.running.tasks import Failure, Task, perform
 from gpclust.tables.scaling import scale_features
@@ -27,7 +27,10 @@ def inputs():
 
 @pytest.fixture
 def run(tmp_path):
-    return lambda inputs, method: perform(inputs, Task("key", method, 0, tmp_path / "checkpoint"))
+    def run(inputs, method):
+        return perform(inputs, Task(Run("d", "m", 0), method, tmp_path / "checkpoint"), {})
+
+    return run
 
 
 @pytest.mark.parametrize("name", METHODS)
@@ -78,7 +81,7 @@ def test_a_worker_with_other_code_for_a_plug_in_refuses_its_runs(inputs, run):
     method = study.variants["m"].method
     assert method.code
     assert not isinstance(run(inputs, method), Failure)
-    assert "the worker has other code" in run(inputs, replace(method, code="edited")).cause
+    assert "has other code for tests.study" in run(inputs, replace(method, code="edited")).cause
 
 
 def test_unlabelled_data_has_no_agreement(inputs, run):

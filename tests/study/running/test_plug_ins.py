@@ -1,9 +1,12 @@
 """Classes named by import path, and the rows that each kind of method is given."""
 
 import json
+import os
+import platform
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 
 from gpclust import GPGC, InputError
@@ -12,15 +15,17 @@ from gpclust.datasets.generation import generate
 from gpclust.execution.connection import cluster_client
 from gpclust.geometry.tables import build_tables
 from gpclust.metrics.scores import score_labelling
-from gpclust.study.config.study import Study
-from gpclust.study.running.dispatch import farmed_runs
+from gpclust.runtime.digests import users_sources
+from gpclust.study.config.study import Run, Study
+from gpclust.study.running.dispatch import Workers
 from gpclust.study.running.inputs import Inputs
-from gpclust.study.running.tasks import Task, record_of
+from gpclust.study.running.tasks import Task, perform, record_of
 from gpclust.tables.scaling import scale_features
-from tests.study.project import BLOBS
+from tests.study.project import BLOBS, is_alive, wait_until
 from tests.study.rivals import Spy
 
 SEARCH = {"population_size": 20, "generations": 3}
+RUN = Run("data", "m", 0)
 SPY = "tests.study.rivals.Spy"
 
 
@@ -60,7 +65,7 @@ def methods(**definition):
 
 @pytest.fixture
 def run(inputs, tmp_path):
-    return lambda method: record_of(inputs, Task("key", method, 0, tmp_path / "checkpoint"))
+    return lambda method: record_of(inputs, Task(RUN, method, tmp_path / "checkpoint"), {})
 
 
 @pytest.mark.parametrize("scale", [True, False])
@@ -120,15 +125,50 @@ def test_scale_is_true_or_false_for_a_class_without_it():
         methods(method=SPY, on_datasets={"10d10c": {"scale": "no"}})
 
 
+POOLED = """
+from concurrent.futures import ProcessPoolExecutor
+from kit import sizes
+
+POOLS = []
+
+class Pooled:
+    def fit_predict(self, X):
+        POOLS.append(ProcessPoolExecutor(1))  # left running
+        return [POOLS[-1].submit(sizes.label, row).result() for row in range(len(X))]
+"""
+
+
 @pytest.mark.slow
-def test_a_worker_with_another_objective_scores_no_generation(inputs, tmp_path, monkeypatch):
+def test_a_worker_runs_the_studys_code_whatever_it_has_of_its_own(inputs, tmp_path, monkeypatch):
     for place, value in (("study", 1), ("worker", 2)):
         (tmp_path / place).mkdir()
         (tmp_path / place / "two_minds.py").write_text(f"def f(X, labels): return {value}\n")
-    monkeypatch.syspath_prepend(tmp_path / "study")
-    (method,) = methods(method="gpgc-aic", objective="two_minds.f", **SEARCH)
+    (tmp_path / "study/kit").mkdir()
+    (tmp_path / "study/kit/sizes.py").write_text("def label(row): return row % 5\n")
+    (tmp_path / "study/pooled.py").write_text(POOLED)
     with cluster_client(1) as client:
-        client.run(exec, f"import sys; sys.path.insert(0, {str(tmp_path / 'worker')!r})", {})
-        work = [("data", Task("k", method, 0, tmp_path / "c"))]
-        ((_, failure),) = farmed_runs(client, {"data": inputs}, work, 1)
-    assert "the worker has other code for two_minds.f" in failure.cause
+        stale = f"import sys; sys.path.insert(0, {str(tmp_path / 'worker')!r}); import two_minds"
+        client.run(exec, stale, {})
+        monkeypatch.syspath_prepend(tmp_path / "study")
+        evolved, pooled = (
+            Task(RUN, *methods(**definition), tmp_path / "absent/checkpoint")
+            for definition in (
+                {"method": "gpgc-aic", "objective": "two_minds.f", **SEARCH},
+                {"method": "pooled.Pooled"},
+            )
+        )
+        unsent = Workers(client, {"data": inputs}, {})
+        ((_, failure),) = unsent.farm([evolved], 1)
+        assert f"on {platform.node()} has other code for two_minds.f" in failure.cause
+        ((_, failure),) = unsent.each(perform, [pooled])
+        assert f"the worker on {platform.node()} cannot import pooled.Pooled" in failure.cause
+
+        workers = Workers(client, {"data": inputs}, users_sources("two_minds.f", "pooled.Pooled"))
+        for ((_, record),) in (workers.each(perform, [evolved]), workers.farm([evolved], 1)):
+            assert record["objective_value"] == 1
+        ((_, record),) = workers.each(perform, [pooled])
+        assert record["labels"] == [row % 5 for row in range(len(inputs.X))]
+        (pid,) = client.run(os.getpid).values()
+        started = psutil.Process(pid).children()
+        assert started
+    wait_until(lambda: not any(map(is_alive, started)), 20)

@@ -7,12 +7,13 @@ import psutil
 import pytest
 
 from gpclust.execution.local import local_client
+from gpclust.formats.stored_runs import read_json, write_json
+from gpclust.runtime.errors import InputError
 from gpclust.study.config.study import Study
 from gpclust.study.planning.progress import Progress
 from gpclust.study.running.collect import collect
 from gpclust.study.running.job import Job, Placement
 from gpclust.study.storage.layout import Layout
-from gpclust.study.storage.records import read_record, write_record
 from gpclust.study.storage.store import Store
 from tests.study.in_process import OWN, by_run, run_study, table
 from tests.study.project import SMALL, is_alive
@@ -24,10 +25,10 @@ def test_a_changed_limit_refits_only_time_outs_that_now_have_longer(tmp_path, mo
     monkeypatch.setattr("gpclust.study.running.tasks.call_stoppably", lambda f, *given: f(*given))
     folder = run_study(tmp_path, IRIS)[0]
     layout, (slow, stopped) = Layout("s", tmp_path), table(folder)["run_key"]
-    store = Store(layout)
-    write_record(path := layout.store / f"{slow}.json.gz", read_record(path) | {"seconds": 50.0})
-    store.forget(stopped)
-    store.put_note(stopped, {"status": "timed_out", "seconds": 100})
+    write_json(path := layout.store / f"{slow}.json.gz", read_json(path) | {"seconds": 50.0})
+    Store(layout).forget({stopped})
+    notes = layout.store / ".unfinished"
+    write_json(notes / f"{stopped}.json", {"status": "timed_out", "seconds": 100})
 
     def outcome(limit):
         config = IRIS | {"run_time_limit": limit}
@@ -41,7 +42,7 @@ def test_a_changed_limit_refits_only_time_outs_that_now_have_longer(tmp_path, mo
     assert outcome(40) == (0, ["timed_out", "timed_out"], 0)
     assert outcome(101) == (1, ["finished", "finished"], 2)
     assert outcome(None) == (0, ["finished", "finished"], 2)
-    assert not store.notes()
+    assert not list(notes.iterdir())
 
 
 @pytest.mark.slow
@@ -79,6 +80,6 @@ def test_a_cluster_stops_runs_and_scores_that_hang_and_keeps_its_worker(tmp_path
 
         collect(run(config | hanging), layout)
         assert "took over 1 s" in json.loads(table(folder)["score_errors"].item())["endless"]
-        run(config | crashing)
-        assert "SIGABRT" in str(read_record(layout.batch("iris", 1))["failures"])
+        with pytest.raises(InputError, match="SIGABRT"):
+            collect(run(config | crashing), layout)
         assert set(client.nthreads()) == workers

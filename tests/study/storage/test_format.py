@@ -14,9 +14,9 @@ import yaml
 from gpclust.analysis.outputs import experiment_files
 from gpclust.cli.main import main
 from gpclust.formats import results_columns as schemas
+from gpclust.formats.results import RESULT_TABLES
 from gpclust.methods.registry import METHODS
 from gpclust.study.config.study import Study
-from gpclust.study.storage.layout import RESULT_TABLES
 from tests.study.project import REPOSITORY
 
 FORMAT_1 = Path(__file__).with_name("format1")

@@ -1,19 +1,28 @@
 import gzip
-import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from gpclust.cli.main import main
+from gpclust.formats.stored_runs import DamagedFile, DatasetFacts
 from gpclust.geometry.tables import build_tables
 from gpclust.runtime.errors import InputError
-from gpclust.study.config.study import Study
+from gpclust.study.config.study import Run, Study
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.prepared import read_data, read_neighbors, write_data, write_neighbors
-from gpclust.study.storage.records import DamagedFile, write_record, write_text
-from gpclust.study.storage.store import Store, run_key
+from gpclust.study.storage.store import PlannedRun, Store
+from tests.study.in_process import by_run, mixed_table, run_study, table
 
-FACTS = {"data_digest": "x", "labels_digest": "y", "n_clusters": 3}
+FACTS = DatasetFacts(
+    **{"source_digest": "", "data_digest": "x", "labels_digest": "y", "n_clusters": 3},
+    **{"n_rows": 30, "n_features": 1, "n_labellings": 1, "feature_names": [], "dropped_rows": []},
+)
+
+
+def planned(method="kmeans", facts=FACTS):
+    study = Study({"study": "s", "datasets": ["10d10c"], "methods": [method]})
+    return PlannedRun(Run("10d10c", method, 0), study.variants[method], facts)
 
 
 @pytest.mark.parametrize(
@@ -26,34 +35,49 @@ FACTS = {"data_digest": "x", "labels_digest": "y", "n_clusters": 3}
 )
 def test_a_change_of_data_reaches_just_the_methods_that_see_it(change, redone):
     methods = ["gpgc-aic", "kmeans", "optics"]
-    variants = Study({"study": "s", "datasets": ["10d10c"], "methods": methods}).variants
     assert redone == {
-        name
-        for name, v in variants.items()
-        if run_key(v, FACTS, 0) != run_key(v, FACTS | change, 0)
+        m for m in methods if planned(m).key != planned(m, replace(FACTS, **change)).key
     }
 
 
 def test_no_cut_or_flipped_byte_gives_a_wrong_record(tmp_path, capsys):
-    store, record = Store(Layout("s", tmp_path)), {"labels": list(range(30))}
-    store.put("key", record)
-    (path,) = (tmp_path / "results/s/store").iterdir()
+    layout, run, labels = Layout("s", tmp_path), planned(), list(range(30))
+    Store(layout).put(run, {"labels": labels})
+    (path,), store = layout.store.glob("*.gz"), Store(layout)
     whole = path.read_bytes()
     for i in range(len(whole)):
         path.write_bytes(whole[:i])
-        assert store.get("key") is None
+        assert store.get(run)["status"] == "unfinished"
         assert f"{path} is damaged" in capsys.readouterr().err
         path.write_bytes(whole[:i] + bytes([whole[i] ^ 16]) + whole[i + 1 :])
-        assert store.get("key") in (None, record)
+        assert store.get(run).get("labels") in (None, labels)
 
 
 def test_a_newer_record_is_refused_and_kept(tmp_path):
-    store = Store(Layout("s", tmp_path))
-    store.put("key", {})
-    (tmp_path / "results/s/store/key.json.gz").write_bytes(gzip.compress(b'{"format": 2}'))
+    layout, run = Layout("s", tmp_path), planned()
+    layout.store.mkdir(parents=True)
+    (layout.store / f"{run.key}.json.gz").write_bytes(gzip.compress(b'{"format": 2}'))
     with pytest.raises(InputError, match=r"format 2.*upgrade"):
-        store.get("key")
-    assert store.keys() == {"key"}
+        Store(layout).get(run)
+    assert Store(layout).keys() == {run.key}
+
+
+def test_scores_count_only_for_the_labels_that_they_were_made_from(tmp_path):
+    layout, run = Layout("s", tmp_path), planned()
+    Store(layout).put(run, {"labels": [0, 1], "scores": {"ari": 1}})
+    assert Store(layout).get(run)["scores"] == {"ari": 1}
+    Store(layout).put(planned(facts=replace(FACTS, labels_digest="z")), {"labels": [0, 0]})
+    assert "scores" not in Store(layout).get(run)
+
+
+def test_datasets_with_the_same_rows_share_a_fit_and_keep_their_own_scores(tmp_path):
+    mixed_table().dropna().to_csv(tmp_path / "t.csv", index=False)
+    own = {name: {"path": "t.csv", "label_column": name} for name in ("kind", "coarse")}
+    config = {"datasets": list(own), "dataset_definitions": own, "methods": ["ng-3nn"]}
+    for n_fits in (1, 0):
+        folder, done = run_study(tmp_path, config)
+        runs = table(folder)
+        assert (done, runs["run_key"].nunique(), runs["ari"].nunique()) == (n_fits, 1, 2)
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 3, 50])
@@ -77,35 +101,26 @@ def test_truncated_data_is_named(tmp_path):
 
 
 def test_forgetting_deletes_the_chosen_runs_and_what_was_made_from_them(tmp_path, capsys):
-    config = {"study": "s", "seeds": 2, "datasets": ["10d10c"], "methods": ["kmeans", "doc"]}
-    layout, variants = Layout("s", tmp_path), Study(config).variants
-    write_text(layout.config, json.dumps(config))
-    write_record(layout.facts("10d10c"), FACTS)
-    write_record(layout.batch("10d10c", 1), {})
-    keys = {(m, s): run_key(variants[m], FACTS, s) for m in variants for s in range(2)}
-    store = Store(layout)
-    for key in (*keys.values(), "outdated"):
-        store.put(key, {})
+    folder = run_study(tmp_path, {"datasets": ["iris"], "methods": ["kmeans", "kmeans++"]})[0]
+    layout, keys = Layout("s", tmp_path), by_run(folder)["run_key"]["iris"]
+    (layout.store / "outdated.json.gz").touch()
 
     def forget(*flags):
         return main(["study", "forget", str(layout.results), *flags])
 
-    assert [forget(), forget("--method", "dog"), forget("--seed", "9")] == [2, 2, 2]
-    assert "did you mean 'doc'" in capsys.readouterr().err
-    assert len(store.keys()) == 5
-    assert forget("--method", "doc", "--seed", "0") == 0
-    assert set(keys.values()) - store.keys() == {keys["doc", 0]}
-    assert not layout.batch("10d10c", 1).exists()
+    assert [forget(), forget("--method", "kmean"), forget("--seed", "9")] == [2, 2, 2]
+    assert "did you mean 'kmeans'" in capsys.readouterr().err
+    assert len(Store(layout).keys()) == 5
+    assert forget("--method", "kmeans", "--seed", "0") == 0
+    assert set(keys) - Store(layout).keys() == {keys["kmeans", 0]}
+    assert not list(folder.glob("*.parquet"))
     assert forget("--all") == 0
-    assert not store.keys()
+    assert not Store(layout).keys() and not list(layout.store.glob(".scores/*"))
 
 
 def test_a_config_without_the_newer_keys_names_its_fits_as_it_did():
     definitions = {"raw": {"method": "sklearn.cluster.Birch", "scale": False, "given_k": True}}
     config = {"study": "s", "datasets": ["10d10c"], "methods": ["gpgc-aic", "raw"], "seeds": 1}
     study = Study(config | {"method_definitions": definitions})
-    keys = [run_key(study.variant_of(run), FACTS, 0) for run in study.runs["10d10c"]]
-    assert [key.partition("-")[0] for key in keys] == [
-        "fd2283ce8204df828b8f",
-        "3adc861c917cc828dec7",
-    ]
+    keys = [PlannedRun(run, study.variant_of(run), FACTS).key for run in study.runs["10d10c"]]
+    assert [key[:20] for key in keys] == ["fd2283ce8204df828b8f", "3adc861c917cc828dec7"]

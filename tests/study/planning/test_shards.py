@@ -1,8 +1,8 @@
 from gpclust.study.config.study import Study
 from gpclust.study.planning import costs
-from gpclust.study.planning.batches import batches_of
-from gpclust.study.planning.groups import small_groups
-from gpclust.study.planning.wiring import Wiring
+from gpclust.study.planning.plan import Plan
+from gpclust.study.planning.resources import JobNeeds
+from gpclust.study.planning.shards import batches_of, shards_of
 from tests.study.project import BLOBS
 
 
@@ -14,7 +14,9 @@ def config(count, **changes):
 
 def groups(settings):
     study = Study(settings)
-    return list(small_groups(study, {d: batches_of(study, d) for d in study.datasets}).values())
+    shards = shards_of(study, {d: batches_of(study, d) for d in study.datasets})
+    assert sorted(d for names in shards.values() for d in names) == sorted(study.datasets)
+    return [names for names in shards.values() if len(names) > 1]
 
 
 def test_only_enough_small_datasets_share_jobs():
@@ -44,6 +46,6 @@ def test_an_experiment_needs_no_other_experiments_datasets():
 
 def test_a_groups_job_is_sized_for_all_its_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    wiring = Wiring(config(12, methods=["gpgc-aic"], seeds=100))
-    assert wiring.batch_minutes("_small1", 1, 1, 1) > wiring.batch_minutes("d0", 1, 1, 1)
-    assert wiring.batch_threads("_small1", 1, 64) == 64
+    shared, alone = (JobNeeds(Plan(config(n, methods=["gpgc-aic"], seeds=100))) for n in (12, 1))
+    assert shared.batch_minutes("_small1", 1, 1, 1) > alone.batch_minutes("d0", 1, 1, 1)
+    assert shared.batch_threads("_small1", 1, 64) == 64
