@@ -16,7 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from gpclust import load, load_run
 from gpclust.cli.main import main
-from tests.test_examples import blocks, commands
+from tests.manual import blocks, commands
 
 PAGE, SEQUEL = "docs/variant.md", "docs/extending.md"
 QUICK = {"population_size": 64, "generations": 10, "random_state": 0}

@@ -1,15 +1,20 @@
 """How stored/ was written, by commit abcec32. No other commit may write it again.
 
-Copy this folder, tests/release1 and tests/releases.py into a checkout of that commit, and run
-`python -m tests.release2.record`.
+Copy this folder, tests/release1, tests/releases.py and tests/manual.py into a checkout of that
+commit, and run `python -m tests.release2.record`.
 """
 
+import json
 import pickle
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from gpclust import GPGC, AdaptiveGPGC, ClusterRules, GPKMeans, baselines
+import gpclust
+from gpclust import GPGC, AdaptiveGPGC, ClusterRules, GPKMeans, baselines, load_run
+from tests.manual import examples_in
 from tests.release1.record import STUDY
 from tests.release2.cases import RELEASE, STORED
 
@@ -77,6 +82,18 @@ def write_unfitted():
     (STORED / "unfitted.pickle").write_bytes(pickle.dumps(models))
 
 
+def write_pipeline():
+    """A run of another library's method comes back with gpclust's encoder before it."""
+    with tempfile.TemporaryDirectory() as scratch:
+        model = load_run(RELEASE.unpack_study(Path(scratch)), "mixed", "birch", 0)
+    (STORED / "pipeline.pickle").write_bytes(pickle.dumps(model))
+
+
+def write_examples():
+    examples = examples_in(Path(gpclust.__file__).parents[1])
+    (STORED / "examples.json").write_text(json.dumps(examples, indent=1) + "\n")
+
+
 if __name__ == "__main__":
     STORED.mkdir()
     write_numbers()
@@ -90,3 +107,5 @@ if __name__ == "__main__":
         "dataset_definitions": STUDY["dataset_definitions"] | tables,
     }
     RELEASE.record_study(study, ["training.csv", "mixed.csv"])
+    write_pipeline()
+    write_examples()
