@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from gpclust.formats.arrays import to_plain
 from gpclust.formats.fields import Count, require
 from gpclust.formats.migrations import FORMAT_VERSION, Document
 from gpclust.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from gpclust.formats.pickles import Pickled
 
 FORMAT = "gpclust-model"
 Source = str | os.PathLike[str]  # what a message calls the file
@@ -40,7 +43,7 @@ def built_in_parent(cls: type) -> type:
     return next(filter(is_built_in, cls.__mro__), cls)
 
 
-def document_of(model: Any, names: Iterable[str], formulas_only: bool) -> Document:
+def document_of(model: "Pickled", names: Iterable[str], formulas_only: bool) -> Document:
     """With these of the model's `saved_fields`, and without its parameters."""
     return {
         "format": FORMAT,
@@ -57,7 +60,7 @@ def document_of(model: Any, names: Iterable[str], formulas_only: bool) -> Docume
     }
 
 
-def set_fitted(model: Any, document: Document, source: Source) -> None:
+def set_fitted(model: "Pickled", document: Document, source: Source) -> None:
     """Give an estimator that has its parameters the attributes in a document of today's format."""
     sizes: dict[str, int] = {}
     with checking(source, "its features"):

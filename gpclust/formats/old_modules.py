@@ -5,7 +5,6 @@ resort. It gives a module whose names come from `old_pickles.find`.
 """
 
 from importlib import import_module
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -19,11 +18,16 @@ _NAMED = """
 """
 
 
-class OldModules(MetaPathFinder, Loader):
+class OldModules:
+    """A finder and a loader. It does without `importlib.abc`, which would slow every command."""
+
     def find_spec(self, fullname: str, path: object, target: object = None) -> ModuleSpec | None:
         if any(f"gpclust.{name}.".startswith(f"{fullname}.") for name in _NAMED.split()):
-            return ModuleSpec(fullname, self, is_package=True)
+            return ModuleSpec(fullname, self, is_package=True)  # type: ignore[arg-type]
         return None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """None asks for an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__getattr__"] = _find

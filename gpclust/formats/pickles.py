@@ -45,6 +45,9 @@ class Pickled(BaseEstimator):
         # With a setter of our own, a subclass's `__setstate__` is given plain attributes.
         return blank, (cls.__name__ if is_built_in(cls) else cls,), state, None, None, restore
 
+    def __getstate__(self) -> Attributes:
+        return dict(vars(self))
+
     def __setstate__(self, state: Attributes) -> None:
         if old_pickles.is_old(state):
             state = _put_together(type(self), *old_pickles.taken_apart(type(self), state))
@@ -52,7 +55,7 @@ class Pickled(BaseEstimator):
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        twin.__setstate__(dict(self.__getstate__()))
+        twin.__setstate__(self.__getstate__())
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -99,7 +102,7 @@ def _put_together(cls: type[Pickled], document: Document, others: Attributes) ->
     require_known_version(document, _SOURCE)
     with checking(_SOURCE, "its contents"):
         document = upgrade(document | {"parameters": others})
-    model = object.__new__(cls)
+    model = blank(cls)
     vars(model).update(document["parameters"])
     set_fitted(model, document, _SOURCE)
     return vars(model) | document["parameters"]

@@ -61,6 +61,7 @@ def test_a_new_fit_gives_the_old_result_to_the_last_bit(release, name):
     assert_as_recorded(release, name, release.fitted(name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "name", "seed"), list(SECOND.seeded()))
 def test_so_do_other_seeds(key, name, seed):
     assert_as_recorded(SECOND, name, SECOND.fitted(name, random_state=seed), key)
@@ -75,7 +76,8 @@ def test_the_default_still_finds_clusters_that_are_plain_to_see():
 def test_a_pickle_opens_and_works(release, name, tmp_path):
     model, case = unpickled(release, name), release.cases[name]
     assert type(model) is type(case.make())
-    assert_as_recorded(release, name, pickle.loads(pickle.dumps(model)))
+    assert b"gpclust.tables" not in (content := pickle.dumps(model))
+    assert_as_recorded(release, name, pickle.loads(content))
     assert_as_recorded(release, name, model)
     assert repr(clone(model)) == repr(model)
     if case.is_saved:
@@ -109,9 +111,14 @@ def test_unfitted_pickles_open_with_their_parameters():
 
 
 @cases_that(lambda case: case.is_saved)
-def test_a_model_file_opens_and_is_explained(release, name, tmp_path):
+def test_a_model_file_opens_whole(release, name):
+    assert_as_recorded(release, name, loaded(release, name))
+
+
+@pytest.mark.slow
+@cases_that(lambda case: case.is_saved)
+def test_a_model_file_is_explained_with_its_rows_and_without(release, name, tmp_path):
     whole = loaded(release, name)
-    assert_as_recorded(release, name, whole)
     if isinstance(whole, ClusterRules):
         assert "CASE" in whole.to_sql() and whole.to_text()
         return
@@ -176,6 +183,7 @@ def test_the_commands_give_what_they_did(release, name, tmp_path):
     assert_predicts_as_recorded(release, name, out, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mixed", "columns", "european"])
 def test_a_fit_folder_is_explained_and_switched(name, tmp_path, capsys):
     folder = shutil.copytree(SECOND.stored / "fits" / name, tmp_path / "fit")
