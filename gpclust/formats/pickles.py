@@ -46,7 +46,8 @@ class Pickled(BaseEstimator):
         return blank, (cls.__name__ if is_built_in(cls) else cls,), state, None, None, restore
 
     def __getstate__(self) -> Attributes:
-        return dict(vars(self))
+        state: Any = super().__getstate__()
+        return dict(state)
 
     def __setstate__(self, state: Attributes) -> None:
         if old_pickles.is_old(state):
@@ -103,7 +104,7 @@ def _put_together(cls: type[Pickled], document: Document, others: Attributes) ->
     with checking(_SOURCE, "its contents"):
         document = upgrade(document | {"parameters": others})
     model = blank(cls)
-    vars(model).update(document["parameters"])
+    model.__dict__.update(document["parameters"])
     set_fitted(model, document, _SOURCE)
     return vars(model) | document["parameters"]
 

@@ -76,7 +76,8 @@ def test_the_default_still_finds_clusters_that_are_plain_to_see():
 def test_a_pickle_opens_and_works(release, name, tmp_path):
     model, case = unpickled(release, name), release.cases[name]
     assert type(model) is type(case.make())
-    assert b"gpclust.tables" not in (content := pickle.dumps(model))
+    content = pickle.dumps(model)
+    assert b"gpclust.tables" not in content
     assert_as_recorded(release, name, pickle.loads(content))
     assert_as_recorded(release, name, model)
     assert repr(clone(model)) == repr(model)
