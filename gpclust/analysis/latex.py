@@ -22,7 +22,9 @@ _DOCUMENT = r"""\documentclass{article}
 %(body)s
 \end{document}
 """
+# The unprinted row of widest cells lines the header up with the body in one run of LaTeX.
 _LONG_TABLE = r"""\begin{longtable}[l]{%(sides)s}
+%(widest)s \kill
 \toprule %(header)s \midrule \endhead
 \bottomrule \endfoot
 %(rows)s
@@ -104,7 +106,9 @@ def to_document(sections: Sequence[Section]) -> str:
             columns = [_boxes(column, inf, inf) for column in section.columns]
             # Its text has 10 points, and its columns stand further apart.
             width = max(width, 90 + sum(1.3 * column.width + 7 for column in columns))
-            lines.append(_LONG_TABLE % _tabular(section, columns, range(len(section.rows))))
+            widest = (max(column.cells, key=lambda box: box.width).latex for column in columns)
+            fields = _tabular(section, columns, range(len(section.rows)))
+            lines.append(_LONG_TABLE % {**fields, "widest": " & ".join(widest)})
         lines += [latex_text(note) + r"\par" for note in section.notes]
     return _DOCUMENT % {"width": min(width, _WIDEST_PAPER), "body": "\n".join(lines)}
 

@@ -16,17 +16,6 @@ from gpclust.formats.results import STATUSES, read_result, write_table_file
 from gpclust.runtime.errors import InputError
 
 RUN_KEY = [*CELL, "seed"]
-_RUN_COLUMNS = (
-    *(*RUN_KEY, "status", *FLAGS, "data_source", "base_method", "parameters", "grid_point"),
-    *("preparation", "objective_value", "n_noise", "features_used", "formulas", "score_errors"),
-    *("details", "parallelism", "code_digest", "version", "libraries", "machine", "platform"),
-    "finished",
-)
-_DATASET_COLUMNS = (
-    *("dataset", "data_source", "n_rows", "n_features", "n_clusters", "n_noise", "n_labellings"),
-    *("fitness", "connectedness", "sparsity", "separation", "labels", "definition"),
-    *("data_digest", "path"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,11 +126,11 @@ def read_results(folder: Path, also: Sequence[str] = ()) -> Results:
         "score_directions": (),
     }.items():
         members[column] = [default if given is None else tuple(given) for given in members[column]]
-    datasets = read_result(folder, "datasets", _DATASET_COLUMNS).to_pandas()
+    datasets = read_result(folder, "datasets").to_pandas()
     datasets = _once_each(folder, datasets, ["dataset"], ["data_digest", "n_clusters", "fitness"])
     datasets = datasets.set_index("dataset")
-    curves = read_result(folder, "generations", [*RUN_KEY, "generation", "best_fitness", "n_nodes"])
-    generations = curves.to_pandas().drop_duplicates([*RUN_KEY, "generation"])
+    generations = read_result(folder, "generations").to_pandas()
+    generations = generations.drop_duplicates([*RUN_KEY, "generation"])
     runs = _read_runs(folder, list(_directions(folder, members)), datasets, generations)
 
     groups = members.groupby("experiment", sort=False)
@@ -179,7 +168,8 @@ def _read_runs(
 ) -> pd.DataFrame:
     """A row for each run, with a column of floats for each measure."""
     measures = list(dict.fromkeys([*RECORDED, *asked]))
-    runs = read_result(folder, "runs", [*_RUN_COLUMNS, *measures]).to_pandas()
+    runs = read_result(folder, "runs").to_pandas()
+    runs = runs.reindex(columns=runs.columns.union(measures, sort=False))
     # One of two joined studies may have finished a run that the other has not.
     progress = runs["status"].map({status: place for place, status in enumerate(STATUSES)})
     if progress.isna().any():

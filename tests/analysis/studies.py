@@ -17,6 +17,11 @@ KNOWN_BEFORE_A_RUN = [
     *("dataset", "data_source", "method", "seed", "deterministic", "given_k", "tuned_on_labels"),
     *("base_method", "parameters", "grid_point", "details", "status", "preparation"),
 ]
+UNUSED_COLUMNS = {
+    "runs": ["base_dataset", "replicate", "run_key", "data_digest"],
+    "generations": ["mean_fitness", "n_clusters", "seconds"],
+    "datasets": ["base_dataset", "replicate", "feature_names", "dropped_rows", "labels_digest"],
+}
 TIME_LIMIT = 600
 ARTICLE = r"""\documentclass[twocolumn]{article}
 \usepackage{booktabs,graphicx}%s
@@ -85,7 +90,8 @@ def write_study(
         "labels": finished[key].assign(labels=[TRUTH] * len(finished)),
     }
     for name, table in tables.items():
-        table.to_parquet(folder / f"{name}.parquet", index=False)
+        unused = dict.fromkeys(UNUSED_COLUMNS.get(name, ()))
+        table.assign(**unused).to_parquet(folder / f"{name}.parquet", index=False)
     return folder
 
 

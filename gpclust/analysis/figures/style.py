@@ -103,7 +103,8 @@ def point_style(index: int, size: float) -> Style:
 
 def save_figure(figure: Figure, paths: Sequence[Path]) -> None:
     """The same figure gives the same bytes. It is laid out once, whatever the number of files."""
-    if figure.axes and (engine := figure.get_layout_engine()):
+    engine = figure.get_layout_engine()
+    if figure.axes and engine:
         engine.execute(figure)
     with matplotlib.rc_context({"figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
