@@ -74,7 +74,7 @@ def generations() -> None:
             client.run(warm_up)
             seconds.append(timed(gpgc(client=client).fit, X, tables=tables)[1])
     halves = _Halves()
-    with patch("gpclust.methods.base.open_scorer", halves.scorer):
+    with patch("gpclust.methods.evolution.open_scorer", halves.scorer):
         path = timed(gpgc().fit, X, tables=tables)[1] - halves.overlap
     print(
         f"2 workers on the generations of 25,000 x 50: {seconds[0] / seconds[1]:.2f}x "
