@@ -3,7 +3,7 @@
     python -m benchmarks.against_commit COMMIT [--dataset 50d10c] [--rounds 3] [--only NAME ...]
 
 Each round has a seed of its own, and the two sides take turns to go first. A quick method gets more
-rounds. With `--dataset 50d20c` it takes about three minutes, once both sides have compiled.
+rounds. With `--dataset 50d20c` it takes a few minutes, once both sides have compiled.
 Exits with 1 if any method but AdaptiveGPGC gives another result.
 """
 

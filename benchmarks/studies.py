@@ -1,0 +1,184 @@
+"""What Snakemake and Dask add to a study, and how well its cost is foretold, on two cores.
+
+python -m benchmarks.studies [many_tables] [overhead] [dry_run] [cost_model] [forecast]
+"""
+
+import json
+import math
+import multiprocessing
+import subprocess
+import sys
+import tempfile
+import time
+from multiprocessing.synchronize import Barrier
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+from sklearn.datasets import load_wine, make_blobs
+from threadpoolctl import threadpool_limits
+
+from benchmarks.common import ROOT, SEARCH, TINY_SEARCH, load, run_parts, sized, timed
+from gpclust.datasets.catalog import PAPER_DATASETS
+from gpclust.datasets.generation import generate
+from gpclust.geometry.tables import NeighborTables, build_tables
+from gpclust.methods.registry import METHODS
+from gpclust.study.config.study import Study
+from gpclust.study.planning import costs
+from gpclust.study.running.scoring import score
+from gpclust.study.running.tasks import simplified_size
+from gpclust.tables.scaling import scale_features
+
+N_CORES, N_TABLES, N_SEEDS = 2, sized(40, 2), sized(30, 1)
+GPGC_METHODS = ["gpgc-st", "gpgc-ric", "gpgc-sic", "gpgc-aic"]
+# The largest is left out for the slowest methods.
+DATASETS = ("wine", "50d20c", "100d10c", "1000d20c", "10d100c")
+WITHOUT_LARGEST = ("gpgc-ric", "gpgc-sic", "gpkm")
+Prepared = tuple[np.ndarray, np.ndarray, NeighborTables]
+
+
+def many_tables() -> None:
+    """A study of many small tables against a study of one, from a cold start to the report."""
+    _, one, many = map(_time_tables, (1, 1, N_TABLES))  # The first only compiles.
+    print(f"1 table: {one:.1f} s; {N_TABLES} tables: {many:.1f} s, or {many / one:.2f} times")
+
+
+def overhead() -> None:
+    """The same data, tables, fits, scores and formula sizes, twice.
+
+    Once in a bare pool of warm processes that write nothing, and once as `snakemake`, from a cold
+    start to runs.parquet.
+    """
+    dataset = sized("50d10c", "10d20cGaussian")
+    bare, simplifying, fitness = _time_bare(dataset)
+    config = {"study": "timed", "seeds": N_SEEDS, "datasets": [dataset], "methods": GPGC_METHODS}
+    config["method_definitions"] = {name: SEARCH for name in GPGC_METHODS if SEARCH}
+    with tempfile.TemporaryDirectory() as folder:
+        runs = "results/timed/runs.parquet"
+        orchestrated, _ = _time_snakemake(folder, config, runs)
+        if pd.read_parquet(Path(folder, runs))["fitness"].tolist() != fitness:
+            sys.exit("The study and the bare pool gave different results.")
+        analysing, _ = _time_snakemake(folder, config)
+    print(f"{len(fitness)} GPGC runs: bare pool {bare:.1f} s, snakemake {orchestrated:.1f} s")
+    print(f"  orchestration adds {orchestrated / bare - 1:.1%} (target: under 10%)")
+    share = orchestrated / (bare - simplifying) - 1
+    print(f"  with simplifying ({simplifying:.1f} s) counted against it, {share:.1%}")
+    print(f"  the tables and figures then take {analysing:.1f} s")
+
+
+def dry_run() -> None:
+    """Every method and a sweep of 1 to 10 trees, on all of the paper's datasets with 30 seeds."""
+    sweep = {"methods": ["gpgc-aic"], "grid": {"n_trees": list(range(1, 11))}}
+    experiments = {"methods": {"methods": list(METHODS)}, "trees": sweep}
+    config = {"study": "full", "datasets": list(PAPER_DATASETS), "experiments": experiments}
+    with tempfile.TemporaryDirectory() as folder:
+        seconds, output = _time_snakemake(folder, config, "--dry-run", cores=64)
+    size = next(line for line in output.splitlines() if line.startswith("Study"))
+    print(f"{size}\n  dry run: {seconds:.1f} s (target: under 15 s)")
+
+
+def cost_model() -> None:
+    """Each fit's time over the model's."""
+    data = {name: load_wine(return_X_y=True) if name == "wine" else load(name) for name in DATASETS}
+    print(f"{'method':<16}" + "".join(f"{name:>10}" for name in DATASETS))
+    for name, method in sized(METHODS, {"kmeans": METHODS["kmeans"]}).items():
+        few = [column[::10] for column in data["50d20c"][: 1 + method.tuned_on_labels]]
+        method.with_parameters(method.warm_up or {}).build(0, 2).fit(*few)
+        print(f"{name:<16}", end="")
+        for X, y in list(data.values())[: len(data) - name.startswith(WITHOUT_LARGEST)]:
+            size = costs.Size(*X.shape, len(set(y)))
+            _, measured = timed(
+                method.build(0, size.n_clusters).fit, X, *[y] * method.tuned_on_labels
+            )
+            print(f"{measured / costs.fit_seconds(method, size):10.2f}", end="", flush=True)
+        print()
+
+
+def forecast() -> None:
+    """Whole runs as tasks, the longest first, on a cluster that is already up."""
+    study = Study(yaml.safe_load((ROOT / "config/paper.yaml").read_bytes()))
+    sizes = {name: costs.guess_size(dataset) for name, dataset in study.datasets.items()}
+    fits = {
+        (name, repr(method), run.seed): costs.run_seconds(method, sizes[name])
+        for name, runs in study.runs.items()
+        for run in runs
+        for method in [study.variant_of(run).method]
+    }
+    durations = list(fits.values())
+    preparing = max(
+        costs.seconds(costs.PREPARING, size) + costs.seconds(costs.NEIGHBOR_TABLES, size)
+        for size in sizes.values()
+    )
+    analysing = len(durations) * costs.ANALYSIS_SECONDS_A_RUN
+    print(
+        f"{len(durations):,} runs, {sum(durations) / 3600:.1f} core-hours, the longest "
+        f"{max(durations):.0f} s; preparing {preparing:.0f} s, analysing {analysing:.0f} s"
+    )
+    for n_workers in (2, 64, 1000):
+        running = costs.makespan(durations, n_workers)
+        total = math.ceil((preparing + running + analysing) / 60)
+        print(f"{n_workers:,} workers: runs {running / 60:.1f} min, {total} min in all")
+
+
+def _time_snakemake(
+    folder: str, config: dict, *flags: str, cores: int = N_CORES
+) -> tuple[float, str]:
+    Path(folder, "study.json").write_text(json.dumps(config))
+    command = [sys.executable, "-m", "snakemake", *flags, f"--cores={cores}"]
+    command += ["--snakefile", str(ROOT / "Snakefile"), "--configfile", "study.json"]
+    done, seconds = timed(subprocess.run, command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    return seconds, done.stdout + done.stderr
+
+
+def _time_tables(n_tables: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(n_tables):
+            X, y = make_blobs(150, 4, cluster_std=2, random_state=number)
+            table = pd.DataFrame(X, columns=list("abcd")).assign(kind=y)
+            table.to_csv(Path(folder, f"table{number}.csv"), index=False)
+        config = {"study": "many", "seeds": 3, "datasets": ["tables"]}
+        config["methods"] = ["kmeans++", "hdbscan"]
+        config["dataset_definitions"] = {"tables": {"path": "*.csv", "label_column": "kind"}}
+        return _time_snakemake(folder, config)[0]
+
+
+def _time_bare(dataset: str) -> tuple[float, float, list[float]]:
+    """The seconds in all, those of them spent on simplifying, and each run's fitness."""
+    context = multiprocessing.get_context("spawn")
+    ready = context.Barrier(N_CORES + 1)
+    with context.Pool(N_CORES, _warm_up, [ready]) as pool:
+        ready.wait()
+        start = time.perf_counter()
+        data = pool.apply(_prepare, [dataset])
+        runs = [(data, method, seed, SEARCH) for method in GPGC_METHODS for seed in range(N_SEEDS)]
+        fitness, simplifying = zip(*pool.starmap(_bare_run, runs, chunksize=1), strict=True)
+        return time.perf_counter() - start, sum(simplifying) / N_CORES, list(fitness)
+
+
+def _warm_up(ready: Barrier) -> None:
+    threadpool_limits(1)
+    _bare_run(_prepare("10d20cGaussian"), GPGC_METHODS[-1], 0, TINY_SEARCH)
+    ready.wait()
+
+
+def _prepare(dataset: str) -> Prepared:
+    X, y = generate(*PAPER_DATASETS[dataset])
+    X = scale_features(X)
+    return X, y, build_tables(X)
+
+
+def _bare_run(data: Prepared, method: str, seed: int, search: dict) -> tuple[float, float]:
+    """The fitness, and the seconds spent on simplifying."""
+    X, y, tables = data
+    model = METHODS[method].with_parameters(search).build(seed)
+    fitness = score(X, y, model.fit(X, tables=tables).labels_, tables)["fitness"]
+    start = time.perf_counter()
+    simplified_size(model, X)
+    return fitness, time.perf_counter() - start
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, many_tables, overhead, dry_run, cost_model, forecast)
