@@ -13,7 +13,7 @@ import numpy as np
 from sklearn import datasets
 
 from gpclust.datasets.generation import generate
-from gpclust.tables.files.reader import read_table
+from gpclust.tables.reading import read_table
 from tests.reference import HANDL_FILES, load_handl, scale
 
 _FRESH_SEED = 2024

@@ -29,7 +29,6 @@ from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.formula import Formula, parse_formula, terminals_in
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
-from gpclust.methods.any_table import AnyTable
 from gpclust.methods.base import GPClusterer
 from gpclust.methods.graph.links import every_pair, similarities
 from gpclust.methods.graph.replay import LinkReplay
@@ -49,6 +48,7 @@ from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
+from gpclust.tables.estimators import AnyTable
 from gpclust.tables.preparation import Prepared, new_rows, prepare
 from gpclust.tables.scaling import SCALES
 
@@ -204,6 +204,9 @@ time_limit, checkpoint, checkpoint_interval
         twin = copy.copy(self)
         twin._training = self._training
         return twin.select(row).labels_
+
+    def reading_options(self) -> dict[str, Any]:
+        return super().reading_options() | {"prefers_vectors": self.metric == "cosine"}
 
     def _require_front_row(self, row: int) -> None:
         check_is_fitted(self, "front_")

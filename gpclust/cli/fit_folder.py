@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from gpclust.cli.fit_table import FitTable
 from gpclust.cli.outputs import (
     CONFIDENCE,
     FIT_FILES,
@@ -26,17 +25,16 @@ from gpclust.cli.outputs import (
 from gpclust.explain.description import Description
 from gpclust.explain.explanation import column_names, find
 from gpclust.explain.report.alternatives import next_best
-from gpclust.explain.report.columns import set_aside
 from gpclust.explain.report.page import Report
 from gpclust.explain.report.rules import rules_section
 from gpclust.explain.report.trust import Verdict
+from gpclust.formats.fit_table import FitTable
 from gpclust.formats.saving import write_model
 from gpclust.metrics.noise import agreement
 from gpclust.models.protocol import EvolvedModel
 from gpclust.runtime.wording import counted
-from gpclust.tables.files.columns import name_some
-from gpclust.tables.preparation import new_numbers
 from gpclust.tables.scaling import scale_features
+from gpclust.tables.wording import name_some
 
 _MOST_LISTED = 12
 
@@ -68,7 +66,7 @@ class Fit:
         if not isinstance(model := self.model, EvolvedModel):
             return None
         self.say("Simplifying the formulas, and fitting again to rank the columns.")
-        findings = find(model, self.table.frame if self.table.is_exact else None)
+        findings = find(model, self.table if self.table.is_exact else None)
         write_model(model, draft / MODEL, self.formulas_only, {"findings": findings.to_json()})
         return Description(model, findings, column_names(model))
 
@@ -78,18 +76,17 @@ class Fit:
         """The report, and the rules in it."""
         rules = self._write_rules(draft, seed, n_jobs)
         self.say("Drawing the report.")
-        table, names = self.table, list(self.table.frame)
+        table = self.table
         Report(
-            table.frame,
+            table,
+            self.model.preparation_,
             self.model.labels_,
-            names,
             table.title,
             table.row_names(),
             description,
             table.class_names(),
             self.facts | self._scores,
-            table.notes + set_aside(self.model.preparation_, names),
-            self.model.preparation_,
+            table.notes,
             rules,
             is_in_folder=True,
             can_select=self._can_select(),
@@ -123,9 +120,7 @@ class Fit:
         """Their section of the report."""
         self.say("Searching for rules that describe the clusters.")
         try:
-            rules, section = rules_section(
-                self.table.frame, self.model.labels_, seed, n_jobs, self.model.preparation_
-            )
+            rules, section = rules_section(self.table, self.model.labels_, seed, n_jobs)
         except Exception as error:  # The report is worth having without them.
             self.say(f"Note: there are no rules, as their search failed: {error!r}")
             return ""
@@ -144,13 +139,14 @@ class Fit:
         return [f"Their stability, from 0 to 1: {stability}.", outlier_count(model.outliers_)]
 
     def _model_notes(self) -> list[str]:
-        model, names = self.model, np.array(self.table.frame.columns, object)
-        notes = set_aside(model.preparation_, names.tolist())
+        model, names = self.model, np.array([c.name for c in self.table.schema.sources], object)
+        notes = []
         if isinstance(model, EvolvedModel):
             columns = model.preparation_.columns
-            unused = np.setdiff1d(columns, columns[model.structure().distance_columns])
-            if len(unused):
-                some = name_some(names[unused].tolist())
+            used = set(names[columns[model.structure().distance_columns]])
+            unused = [*dict.fromkeys(n for n in names if n not in used)]
+            if unused:
+                some = name_some(unused)
                 notes.append(f"Not used to measure distances, as showing no clusters: {some}.")
         if (reason := getattr(model, "stop_reason_", None)) in ("time_limit", "interrupted"):
             cause = "The time limit" if reason == "time_limit" else "Ctrl-C"
@@ -162,7 +158,7 @@ class Fit:
     def _scores(self) -> dict[str, str]:
         if (classes := self.table.labels) is None or (classes < 0).all():
             return {}
-        features = self.model.preparation_.encode(new_numbers(self.model, self.table.frame))
+        features = self.model.preparation_.encode(self.table.numbers)
         ari, f_measure = agreement(scale_features(features), self.model.labels_, classes)
         return {"ARI": f"{ari:.3f}", "F-measure": f"{f_measure:.3f}"}
 

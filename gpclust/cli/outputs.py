@@ -17,15 +17,14 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike
 
-    from gpclust.cli.fit_table import FitTable
-    from gpclust.tables.files.table import Table
+    from gpclust.formats.fit_table import FitTable
+    from gpclust.tables.table import Table
 
 LABELS, CONFIDENCE, MODEL = "labels.csv", "confidence.csv", "model.json"
 TABLE, RULES, REPORT = "table.parquet", "rules.json", "report.html"
 # A fit's folder. They are replaced together, so none is left from an earlier fit.
 FIT_FILES = (LABELS, CONFIDENCE, MODEL, TABLE, RULES, REPORT)
 
-_PLACE = re.compile(r"(^Row|^Column|(?<=\d, )column) (\d+)\b")
 _STARTS_FORMULA = re.compile(r"(?![+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?\Z)\s*[=+\-@]")
 
 
@@ -93,7 +92,7 @@ def confidence_csv(
 
 
 def _beside_ids(table: "Table | FitTable", columns: dict[str, "ArrayLike"]) -> str:
-    """CSV of the id columns and these, for every input row. A dropped row has only its ids."""
+    """CSV of the id columns and these, for every input row. One not kept has only its ids."""
     import numpy as np
     import pandas as pd
 
@@ -110,26 +109,17 @@ def _beside_ids(table: "Table | FitTable", columns: dict[str, "ArrayLike"]) -> s
 
 @contextmanager
 def numbered_as_in_file(table: "Table") -> Iterator[None]:
-    """Estimators count the rows and columns of their array from 0, which is not the file's way."""
-    from gpclust.tables.files.grid import quoted
-
-    def translate(place: re.Match[str]) -> str:
-        word, index = place[1], int(place[2])
-        if word.lower() == "row":
-            return f"{word} {table.row_numbers[index]}"
-        # With categories, an estimator's features are not the file's columns.
-        return (
-            place[0]
-            if table.categories.shape[1]
-            else f"{word} {quoted(table.feature_names[index])}"
-        )
+    """Estimators count the rows of their array from 0, which is not the file's way."""
+    from gpclust.geometry.limits import RowError
 
     try:
         yield
-    except InputError as error:
-        if (message := _PLACE.sub(translate, str(error))) == str(error):
-            raise
-        raise InputError(message) from None
+    except RowError as error:
+        column = error.column
+        # With categories, an estimator's features are not the file's columns.
+        if isinstance(column, int) and table.schema.is_measured.all():
+            column = table.schema.names[column]
+        raise RowError(table.row_numbers[error.row], error.cause, column) from None
 
 
 def outlier_count(is_outlier: "np.ndarray") -> str:

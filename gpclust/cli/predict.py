@@ -17,7 +17,7 @@ from gpclust.cli.reading import add_reading_flags, options_of
 from gpclust.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from gpclust.tables.files.table import Table
+    from gpclust.tables.table import Table
 
 # From the middle of a column's training range, in widths of that range.
 _FAR = 2.5
@@ -63,9 +63,13 @@ def _predict(args: argparse.Namespace) -> None:
 def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
     """The CSV text, and what to tell the user."""
     import warnings
+    from dataclasses import replace
 
+    from gpclust.formats.fit_table import unscaled_rows
     from gpclust.formats.loading import load
-    from gpclust.tables.files.new_rows import read_for, rows_for
+    from gpclust.tables.advice import notices_of_new_rows
+    from gpclust.tables.reading import read_new_table
+    from gpclust.tables.table import medians_of
 
     model = load(path)
     can_assess = hasattr(model, "confidence_")
@@ -73,18 +77,15 @@ def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
         raise InputError(
             f"{path} gives no confidence, which takes a fit by gpgc-adaptive with its rows"
         )
-    table = read_for(model, args.data, options_of(args))
-    if not hasattr(model, "feature_names_in_") and table.X.shape[1] != model.n_features_in_:
-        raise InputError(
-            f"{path} has no column names and takes {model.n_features_in_} features, but "
-            f"{args.data} has {table.X.shape[1]}; give --ignore-column for each that is no feature"
-        )
+    table = read_new_table(model.schema_, args.data, **options_of(args))
+    if model.preparation_.medians is None and (rows := unscaled_rows(model)):
+        model.preparation_ = replace(model.preparation_, medians=medians_of(rows.numbers))
     notes = _check_range(model, table, args.data)
+    notes += notices_of_new_rows(table.schema, table.numbers)
     with numbered_as_in_file(table), warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
-        rows = rows_for(model, table)
-        found = model.assess(rows) if can_assess else {"cluster": model.predict(rows)}
-    notes += dict.fromkeys(str(notice.message) for notice in notices)
+        found = model.assess(table) if can_assess else {"cluster": model.predict(table)}
+    notes = list(dict.fromkeys([*notes, *(str(notice.message) for notice in notices)]))
     if can_assess:
         advice = " To see which, give --confidence." * bool(found["outlier"].any())
         notes.append(outlier_count(found["outlier"]) + advice * (not args.confidence))
@@ -100,12 +101,11 @@ def _check_range(model: Any, table: "Table", source: str) -> list[str]:
     import numpy as np
 
     from gpclust.geometry.limits import LARGEST_VALUE
-    from gpclust.tables.files.columns import name_some
+    from gpclust.tables.wording import name_some
 
     preparation = model.preparation_
-    is_measured = np.array([kind.is_measured for kind in preparation.kinds])
-    extremes = np.zeros((2, len(is_measured)))
-    extremes[:, is_measured] = table.X.min(axis=0), table.X.max(axis=0)
+    is_measured = preparation.schema.is_measured
+    extremes = np.array([np.fmin.reduce(table.numbers), np.fmax.reduce(table.numbers)])
     low, width = _scaled_range(model)
     with np.errstate(over="ignore"):
         reach = np.abs((preparation.apply(extremes) - low) / width - 0.5).max(axis=0)

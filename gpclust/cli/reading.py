@@ -1,19 +1,16 @@
 """The flags of every command that reads a data file."""
 
 import argparse
-import os
-from typing import TYPE_CHECKING, Any
+import csv
+from typing import Any
 
-from gpclust.tables.files.options import (
-    FILE_FORMAT,
+from gpclust.tables.options import (
+    DATE_ORDERS,
     LIST_OPTIONS,
     MISSING_POLICIES,
     READ_OPTIONS_SCHEMA,
     flag_for,
 )
-
-if TYPE_CHECKING:
-    from gpclust.tables.files.table import Table
 
 _COLUMN_FLAGS = {
     "label_column": ("COLUMN", "true classes: scored against, never clustered on"),
@@ -24,7 +21,10 @@ _COLUMN_FLAGS = {
     ),
     "id_columns": ("COLUMN", "copy this to the output (default: every column that is no feature)"),
     "ignore_columns": ("COLUMN", "leave this out of the features"),
-    "keep_columns": ("COLUMN", "use these numbers although they look like ids; true/false is 1/0"),
+    "keep_columns": (
+        "COLUMN",
+        "use this as it is written, though it looks like ids, dates or gaps",
+    ),
     "feature_columns": ("COLUMN", "use only these features, in this order"),
 }
 _FORMAT_FLAGS = {
@@ -48,12 +48,21 @@ def add_reading_flags(parser: argparse.ArgumentParser, features: bool = True) ->
     form.add_argument(
         "--missing",
         choices=MISSING_POLICIES,
-        help="at a missing or infinite value: stop, drop its row, or use the median "
-        f"(default: {'the median for gpgc-adaptive, else stop' if features else 'as in the fit'})",
+        help="at a missing or infinite value: stop, drop its row, or fill it in "
+        f"(default: {'impute for gpgc-adaptive, else stop' if features else 'as in the fit'})",
     )
     form.add_argument(
         "--header", action=argparse.BooleanOptionalAction, help="whether a row names the columns"
     )
+    if features:
+        columns.add_argument(
+            "--ordered",
+            type=_order,
+            action="append",
+            metavar="COLUMN=A,B,C",
+            help='categories from low to high; put one with a comma in "quotes"',
+        )
+        form.add_argument("--dates", choices=DATE_ORDERS, help="for a kept date such as 01/02/2024")
     for group, flags in ((columns, _COLUMN_FLAGS), (form, _FORMAT_FLAGS)):
         for option, (metavar, text) in flags.items():
             if features or option not in ("keep_columns", "feature_columns"):
@@ -63,23 +72,17 @@ def add_reading_flags(parser: argparse.ArgumentParser, features: bool = True) ->
                 )
 
 
-def read_from_flags(
-    path: str | os.PathLike[str], args: argparse.Namespace, **overrides: Any
-) -> "Table":
-    """Read a file as the flags say. Its messages name flags, not config keys."""
-    from gpclust.tables.files.reader import read_table
-
-    return read_table(path, **(options_of(args) | overrides))
-
-
-def file_format_of(table: "Table", args: argparse.Namespace) -> dict[str, Any]:
-    """The options that read a file like this one: those given, and those worked out."""
-    given = {name: value for name in FILE_FORMAT if (value := getattr(args, name)) is not None}
-    return given | table.layout
-
-
 def options_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The reader's options, whose messages then name flags and not config keys."""
     flags = {option: getattr(args, option, None) for option in READ_OPTIONS_SCHEMA}
-    return {option: value for option, value in flags.items() if value is not None} | {
-        "from_flags": True
-    }
+    options = {option: value for option, value in flags.items() if value is not None}
+    if "ordered" in options:
+        options["ordered"] = dict(options["ordered"])
+    return options | {"from_flags": True}
+
+
+def _order(text: str) -> tuple[str, list[str]]:
+    column, _, levels = text.partition("=")
+    if not levels.strip():
+        raise argparse.ArgumentTypeError(f"takes a column and its values, as size=S,M,L: {text!r}")
+    return column, next(csv.reader([levels], skipinitialspace=True))

@@ -94,11 +94,11 @@ def _formula(rules: "ClusterRules", args: argparse.Namespace, say: Callable[[str
     from gpclust.methods.rules.exports.branches import columns_in
     from gpclust.methods.rules.exports.reading import gap_codes
     from gpclust.methods.rules.exports.spreadsheet import column_letters, to_spreadsheet
-    from gpclust.tables.files.grid import quoted
+    from gpclust.tables.wording import quoted
 
     tree = rules.tree_
     places, row, is_known = sheet_places(rules, args)
-    formula = to_spreadsheet(tree, gap_codes(rules.preparation_.gaps), places, row)
+    formula = to_spreadsheet(tree, gap_codes(rules.schema_), places, row)
     read = (f"{quoted(tree.names[j])} in {column_letters(places[j])}" for j in columns_in(tree))
     say(f"Put the formula in row {row} and fill it down. It reads {', '.join(read) or 'nothing'}.")
     if not is_known:

@@ -3,27 +3,25 @@
 import argparse
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from gpclust.cli.fit_table import FitTable, unscaled_rows
 from gpclust.cli.outputs import LABELS, MODEL, RULES, TABLE, numbered_as_in_file
-from gpclust.cli.reading import file_format_of, options_of, read_from_flags
+from gpclust.cli.reading import options_of
+from gpclust.formats.fit_table import FitTable, unscaled_rows
 from gpclust.formats.loading import load
 from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.methods.rules.exports.branches import columns_in
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.cells import TEXT
-from gpclust.tables.files.columns import assign_roles, name_some
-from gpclust.tables.files.contents import Contents
-from gpclust.tables.files.formats import read_file
-from gpclust.tables.files.layout import find_table
-from gpclust.tables.files.options import ReadOptions, flag_for
-from gpclust.tables.files.reader import sheet_layout
-from gpclust.tables.files.table import Table
+from gpclust.tables.matching import ABSENT
+from gpclust.tables.options import flag_for
+from gpclust.tables.reading import naming, open_for, read_table
+from gpclust.tables.schema import Rows
+from gpclust.tables.table import Table
+from gpclust.tables.wording import name_some
 
 Say = Callable[[str], None]
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
@@ -77,7 +75,7 @@ def _of_fit(folder: Path, args: argparse.Namespace, say: Say) -> ClusterRules:
     if saved and is_same_seed and (args.max_leaves or 0) <= saved.front_["n_leaves"].max():
         return _resized(saved, args.max_leaves, say)
     model = load(folder / MODEL)
-    if (frame := _rows_of(folder, model)) is None:
+    if (rows := _rows_of(folder, model)) is None:
         if saved and is_same_seed:
             return _resized(saved, args.max_leaves, say)
         raise InputError(
@@ -85,76 +83,54 @@ def _of_fit(folder: Path, args: argparse.Namespace, say: Say) -> ClusterRules:
             f"of its {LABELS} to your data, and give {_FROM_DATA}"
         )
     seed = getattr(model, "seed_", 0) if args.seed is None else args.seed
-    rules = _fitted(frame, model.labels_, seed, args, say)
-    read_as = model.preparation_
-    rules.preparation_ = rules.preparation_.with_reading(read_as.gaps.codes, read_as.file_format)
-    return rules
+    return _fitted(rows, model.labels_, seed, args, say)
 
 
-def _rows_of(folder: Path, model: Any) -> pd.DataFrame | None:
+def _rows_of(folder: Path, model: Any) -> Rows | None:
     if (folder / TABLE).exists() and hasattr(model, "labels_"):
-        return FitTable.load(folder / TABLE).frame
+        return FitTable.load(folder / TABLE, model.schema_)
     return unscaled_rows(model)
 
 
 def _of_data(args: argparse.Namespace, say: Say) -> ClusterRules:
-    table = read_from_flags(args.source, args, categories=True, missing=args.missing or "impute")
+    table = read_table(args.source, **(ClusterRules().reading_options() | options_of(args)))
     if table.labels is None:
         raise InputError(
             f"give --label-column, to say which column of {args.source} has the groups; "
-            f"it has {name_some([*table.left_out, *table.categories, *table.feature_names])}"
+            f"it has {name_some([column.name for column in table.schema])}"
         )
-    contents, options = _contents(args.source, args)
-    roles = assign_roles(contents, options)
-    is_blank, summary = np.zeros(len(table.labels), bool), table.summary()
-    if roles.label is not None:
-        is_blank = contents.columns[roles.label].cell_kinds[table.kept] < TEXT
-        summary = summary.replace("which count as noise", "which are left out")
-    say(summary)
+    say(table.summary())
     with numbered_as_in_file(table):
-        labels = _labels(table, args.noise_label or "-1", is_blank)
-        rules = _fitted(table.frame, labels, args.seed or 0, args, say)
-    file_format = file_format_of(table, args)
-    rules.preparation_ = rules.preparation_.with_reading(args.missing_values or (), file_format)
-    return rules
+        return _fitted(table, _labels(table, args.noise_label or "-1"), args.seed or 0, args, say)
 
 
-def _labels(table: Table, noise: str, is_blank: np.ndarray) -> np.ndarray:
+def _labels(table: Table, noise: str) -> np.ndarray:
     """As the file has them, with None for a row that has none. Noise is a label like any other."""
     classes: list[Any] = [*table.classes, noise]
     if all(map(_INTEGER.fullmatch, classes)):
         classes = list(map(int, classes))
-    codes = np.asarray(table.labels)
-    return np.where(is_blank & (codes < 0), np.array(None), np.array(classes, object)[codes])
+    labels = np.array(classes, object)[np.asarray(table.labels)]
+    return np.where(np.asarray(table.has_label), labels, np.array(None))
 
 
 def _fitted(
-    frame: pd.DataFrame, labels: np.ndarray, seed: int, args: argparse.Namespace, say: Say
+    rows: Rows, labels: np.ndarray, seed: int, args: argparse.Namespace, say: Say
 ) -> ClusterRules:
     say("Searching for rules.")
     rules = ClusterRules(max_leaves=args.max_leaves, random_state=seed, n_jobs=args.jobs)
-    return rules.fit(frame, labels)
+    return rules.fit(rows, labels)
 
 
 def sheet_places(rules: ClusterRules, args: argparse.Namespace) -> tuple[list[int], int, bool]:
     """Each column's place in the sheet, its first row of data, and whether a file showed those."""
-    layout, names = rules.preparation_.file_format, rules.tree_.names
+    schema, row = rules.schema_, rules.schema_.file_format.get("first_row")
     if args.columns_of:
-        contents, options = _contents(args.columns_of, args)
-        layout = sheet_layout(contents, assign_roles(contents, options).names)
-    if "columns" not in layout:
-        return list(range(len(names))), 2, False
-    places = {name: place for place, name in enumerate(layout["columns"])}
-    if absent := [names[j] for j in columns_in(rules.tree_) if names[j] not in places]:
-        raise InputError(f"{args.columns_of} lacks what the rules read: {name_some(absent)}")
-    return [places.get(name, 0) for name in names], int(layout["first_row"]), True
-
-
-def _contents(path: Path, args: argparse.Namespace) -> tuple[Contents, ReadOptions]:
-    """All of a file's columns, of which a `Table` keeps neither the places nor the empty cells."""
-    options = ReadOptions(**options_of(args))
-    try:
-        found = read_file(path, options)
-        return found if isinstance(found, Contents) else find_table(found, options), options
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error.__cause__
+        read = {schema.sources[j].name for j in columns_in(rules.tree_)}
+        needed = replace(schema, columns=tuple(c for c in schema if c.name in read))
+        with naming(args.columns_of):
+            needed, table, _ = open_for(needed, args.columns_of, options_of(args))
+        if absent := [column.name for column in needed if column.place == ABSENT]:
+            raise InputError(f"{args.columns_of} lacks what the rules read: {name_some(absent)}")
+        places = {column.name: column.place for column in needed}
+        return [places.get(c.name, 0) for c in schema.sources], table.first_sheet_row, True
+    return [column.place for column in schema.sources], row or 2, row is not None

@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 from gpclust.cli.fit import DEFAULT_METHOD, check_jobs, whole_number
 from gpclust.cli.outputs import (
+    CONFIDENCE,
     FIT_FILES,
     LABELS,
     MODEL,
     REPORT,
     TABLE,
     claim_outputs,
+    confidence_csv,
     labels_csv,
     tell,
 )
 from gpclust.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from gpclust.cli.fit_table import FitTable
+    from gpclust.formats.fit_table import FitTable
 
 
 def add_command(subparsers: argparse._SubParsersAction) -> None:
@@ -83,22 +85,30 @@ def _model_and_row(folder: Path, n_clusters: int) -> tuple[Any, int]:
 
 
 def _table(folder: Path, model: Any, overwrite: bool) -> "FitTable":
-    from gpclust.cli.fit_table import FitTable
     from gpclust.explain.explanation import features_in
+    from gpclust.formats.fit_table import FitTable
 
     labels, path = folder / LABELS, folder / TABLE
     if not path.exists():
         if labels.exists() and (recovered := FitTable.recovered(model, labels)):
             return recovered
         raise InputError(f"{folder} lacks the {TABLE} that gpclust fit writes; fit again")
-    table = FitTable.load(path)
+    table = FitTable.load(path, model.schema_)
     try:
-        features_in(model, table.frame)
+        features_in(model, table)
     except InputError:
         raise InputError(f"{path} does not have the rows of {folder / MODEL}; fit again") from None
-    written = labels_csv(table, model.labels_).encode(errors="replace")
-    if labels.exists() and not overwrite and labels.read_bytes() != written:
-        raise InputError(f"{labels} was edited after the fit; to replace it, give --overwrite")
+    written = {labels: labels_csv(table, model.labels_)}
+    if (folder / CONFIDENCE).exists():
+        rows = model.labels_, model.confidence_, model.outliers_
+        written[folder / CONFIDENCE] = confidence_csv(table, *rows)
+    for output, text in written.items():
+        if (
+            output.exists()
+            and not overwrite
+            and output.read_bytes() != text.encode(errors="replace")
+        ):
+            raise InputError(f"{output} was edited after the fit; to replace it, give --overwrite")
     return table
 
 

@@ -6,7 +6,7 @@ _HOMES = {
     "make_ellipsoids": "datasets.ellipsoids",
     "make_gaussian": "datasets.gaussian",
     "make_subspace": "datasets.subspace",
-    "read_table": "tables.files.reader",
+    "read_table": "tables.reading",
 }
 __all__ = list(_HOMES)
 __getattr__ = lazy_names(__name__, _HOMES)

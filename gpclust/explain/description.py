@@ -12,7 +12,7 @@ from gpclust.gp.simplify import count_nodes, protection_of
 from gpclust.models.protocol import Structure
 from gpclust.models.terminals import columns_read, side_and_column
 from gpclust.runtime.wording import counted, listed
-from gpclust.tables.files.grid import plain
+from gpclust.tables.wording import plain
 
 VALUE = "value"  # The terminal of a scaling formula: a column in the user's units.
 _FLOAT_DIGITS = 17
@@ -99,7 +99,7 @@ class Description:
     def ranked_name(self, feature: int) -> str:
         """The features of a category's column are ranked as one, under the column's name."""
         preparation = self.model.preparation_
-        suffix = preparation.kinds[preparation.columns[feature]].names("")[0]
+        suffix = preparation.kinds[preparation.columns[feature]].features("")[0]
         return self.names[feature].removesuffix(suffix if preparation.is_category[feature] else "")
 
     def simplification(self) -> str:

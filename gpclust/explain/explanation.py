@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from gpclust.explain.description import Description
 from gpclust.explain.drawing import to_svg
 from gpclust.explain.findings import Findings
-from gpclust.explain.inputs import names_in, values_in
+from gpclust.explain.inputs import names_in, numbers_in
 from gpclust.explain.latex import to_latex
 from gpclust.explain.text import to_text
 from gpclust.gp.formula import format_formula
@@ -111,22 +111,22 @@ def find(model: EvolvedModel, X: ArrayLike | None) -> Findings:
 def column_names(
     model: Any, given: Sequence[str] | None = None, X: ArrayLike | None = None
 ) -> list[str]:
-    numbered = [f"x{column}" for column in range(model.n_features_in_)]
-    default = getattr(model, "feature_names_in_", names_in(X) or numbered)
-    names = [str(name) for name in (default if given is None else given)]
-    if isinstance(given, str) or not len(names) == len(set(names)) == len(numbered):
-        raise InputError(f"The model needs {len(numbered):,} feature names, all different.")
-    return model.preparation_.feature_names(names)
+    """Of the features. `given` names the table's columns, as X's do for a model that has none."""
+    preparation, count = model.preparation_, model.n_features_in_
+    if given is None:
+        given = [] if preparation.schema.is_named else names_in(X)
+        return preparation.feature_names(given if len(given) == count else None)
+    names = [str(name) for name in given]
+    if isinstance(given, str) or not len(names) == len(set(names)) == count:
+        raise InputError(f"The model needs {count:,} feature names, all different.")
+    return preparation.feature_names(names)
 
 
 def features_in(model: EvolvedModel, X: ArrayLike) -> np.ndarray:
     """The features of the training rows, in their own units."""
-    preparation, numbers = model.preparation_, values_in(model.preparation_.numbers(X))
-    features = preparation.encode(numbers) if numbers.shape[1] == model.n_features_in_ else None
-    if (
-        features is None
-        or array_digest(preparation.scaling.apply(features)) != model.training_digest_
-    ):
+    preparation = model.preparation_
+    features = preparation.encode(numbers_in(model, X))
+    if array_digest(preparation.scaling.apply(features)) != model.training_digest_:
         raise InputError(
             "These are not the rows that the model was fitted on, with the same columns and in "
             "the same order. An explanation is checked on those, so give them or none."

@@ -5,17 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gpclust.runtime.errors import InputError
+from gpclust.models.protocol import Model
+from gpclust.tables.inputs import numbers_under
 
 
-def values_in(table: Any) -> np.ndarray:
-    try:
-        values = np.asarray(np.asarray(table), np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"This {type(table).__name__} is not a table of numbers.") from error
-    if values.ndim not in (1, 2):
-        raise InputError(f"A table has rows and columns, not {values.ndim} dimensions.")
-    return values[:, None] if values.ndim == 1 else values
+def numbers_in(model: Model, X: Any) -> np.ndarray:
+    """X through the model's schema. For a model of one column, it may be just that column."""
+    if model.n_features_in_ == 1 and np.ndim(X) == 1:
+        X = np.asarray(X)[:, None]
+    return numbers_under(model.preparation_.schema, X, "the model")[0]
 
 
 def names_in(table: Any) -> list[str]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FORMAT = "gpclust-model"
 Source = str | os.PathLike[str]  # what a message calls the file
 # A document names a built-in estimator as one of these modules does, wherever it is defined.
-_HOMES = ("gpclust", "gpclust.baselines", "gpclust.baselines.nearest")
+_HOMES = ("gpclust", "gpclust.baselines", "gpclust.baselines.nearest", "gpclust.baselines.encoder")
 _FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 

@@ -5,17 +5,16 @@ Kernels check no bounds, so whatever is read is checked here. Sizes have names (
 """
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, asdict, dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gpclust.formats.arrays import pack, pack_rows, to_plain, unpack, unpack_rows
+from gpclust.formats.schemas import schema_data, schema_from
 from gpclust.geometry.limits import require_measurable
 from gpclust.gp.formula import parse_formula
-from gpclust.tables.gaps import Gaps
-from gpclust.tables.kinds import KINDS
 from gpclust.tables.preparation import Preparation
 from gpclust.tables.scaling import ReshapedScaling, Reshaping, Scaling
 
@@ -158,28 +157,29 @@ class FittedPreparation(Field):
     """It joins the size called "columns", of the user's table, to that called "features"."""
 
     def encode(self, value: Preparation, model: Any) -> Any:
-        kinds = [{"kind": kind.name, **asdict(kind)} for kind in value.kinds]
-        parts = {"kinds": kinds, "scaling": value.scaling._asdict(), "gaps": value.gaps._asdict()}
+        parts = {
+            "schema": schema_data(value.schema),
+            "scaling": value.scaling._asdict(),
+            "is_scaled": value.is_scaled,
+            "medians": value.medians,
+        }
         if isinstance(value.scaling, ReshapedScaling):
             parts["reshaping"] = value.scaling.reshaping._asdict()
-        return to_plain(vars(value) | parts)
+        return to_plain(parts)
 
     def decode(self, data: Any, model: Any, sizes: Sizes) -> Preparation:
-        by_name, entries = {kind.name: kind for kind in KINDS}, map(dict, data["kinds"])
-        kinds = tuple(by_name[entry.pop("kind")](**entry) for entry in entries)
-        width = sum(len(kind.names("")) for kind in kinds)
-        require_shape((len(kinds), width), ("columns", "features"), sizes)
+        schema = schema_from(data["schema"])
+        require(sizes["columns"] in (len(schema), len(schema.used)), "it has other columns")
+        width = sum(len(column.kind.features("")) for column in schema.sources)
+        require_shape((len(schema.sources), width), ("numbers", "features"), sizes)
         parts = (data["scaling"][name] for name in Scaling._fields)
         scaling = Scaling(*(Floats(("features",)).decode(part, model, sizes) for part in parts))
         require((scaling.span > 0).all(), "it has a span that is not positive")
         if "reshaping" in data:
             scaling = ReshapedScaling.around(scaling, self._reshaping(data["reshaping"], sizes))
-        policy, codes, medians = (data["gaps"][name] for name in Gaps._fields)
-        if medians is not None:
-            medians = Floats(("columns",)).decode(medians, model, sizes)
-        gaps = Gaps(Text().decode(policy, model, sizes), tuple(map(str, codes)), medians)
-        is_scaled = Flag().decode(data["is_scaled"], model, sizes)
-        return Preparation(kinds, scaling, is_scaled, gaps, dict(data["file_format"]))
+        if (medians := data["medians"]) is not None:
+            medians = Floats(("numbers",)).decode(medians, model, sizes)
+        return Preparation(schema, scaling, Flag().decode(data["is_scaled"], model, sizes), medians)
 
     def _reshaping(self, data: Any, sizes: Sizes) -> Reshaping:
         *parts, normalizes_rows = (data[name] for name in Reshaping._fields)

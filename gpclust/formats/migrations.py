@@ -6,6 +6,8 @@ checked afterwards, like any file. A new format is one more step in `_STEPS`.
 
 from typing import Any
 
+from gpclust.formats.schemas import with_schema
+
 Document = dict[str, Any]  # a model file's content
 
 _UNRANKED = (
@@ -33,7 +35,7 @@ def _to_format_2(old: Document) -> Document:
 
 
 def _to_format_3(old: Document) -> Document:
-    return old
+    return with_schema(old)
 
 
 _STEPS = (_to_format_2, _to_format_3)

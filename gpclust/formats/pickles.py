@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
 from gpclust.formats import old_pickles
 from gpclust.formats.documents import (
@@ -23,21 +22,20 @@ from gpclust.formats.documents import (
 )
 from gpclust.formats.fields import Field, FittedPreparation
 from gpclust.formats.migrations import Document, upgrade
-from gpclust.tables.preparation import Preparation
+from gpclust.tables.estimators import TakesTables
 
 Attributes = dict[str, Any]
 _SOURCE = "This pickle"
 _OF_THE_TABLE = ("n_features_in_", "feature_names_in_")
 
 
-class Pickled(BaseEstimator):
+class Pickled(TakesTables):
     """An estimator whose `saved_fields`, in reading order, are pickled as a file holds them.
 
     Its parameters and other attributes, such as a user's functions, are pickled as they are.
     """
 
     saved_fields: ClassVar[Mapping[str, Field]] = {"preparation_": FittedPreparation()}
-    preparation_: Preparation
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         cls = type(self)

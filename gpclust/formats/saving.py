@@ -1,11 +1,13 @@
 """Writing model files. docs/model-files.md describes the format."""
 
+import copy
 import inspect
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -39,6 +41,15 @@ class Saveable(Pickled):
     def check_loaded(self) -> None:
         """Raise a ValueError if attributes that are sound one by one do not fit together."""
 
+    def for_sharing(self) -> Self:
+        """What is saved without the rows: a copy that names no category that it does not read."""
+        return self
+
+    def _keeping_categories(self, kept: Mapping[str, Collection[int]]) -> Self:
+        twin, schema = copy.copy(self), self.schema_.keeping_categories(kept)
+        twin.preparation_ = replace(self.preparation_, schema=schema)
+        return twin
+
     @property
     def scaling_(self) -> Scaling:
         return self.preparation_.scaling
@@ -52,6 +63,8 @@ def write_model(
 ) -> None:
     check_is_fitted(model, "n_clusters_")
     formulas_only = bool(formulas_only) or not hasattr(model, "labels_")
+    if formulas_only:
+        model = model.for_sharing()
     names = [
         name
         for name, field in model.saved_fields.items()

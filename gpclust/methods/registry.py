@@ -9,8 +9,8 @@ from gpclust.models.method import Method
 
 _FOUND = iter_modules(gpclust.methods.__path__, "gpclust.methods.")
 _PACKAGES = [
-    *(module.name for module in _FOUND if module.ispkg),
     "gpclust.auto",
+    *(module.name for module in _FOUND if module.ispkg),
     "gpclust.baselines",
 ]
 DECLARATIONS = [name for package in _PACKAGES if find_spec(name := f"{package}.declaration")]

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpclust.formats import fields
 from gpclust.runtime.errors import InputError
+from gpclust.tables.estimators import TakesTables
 from gpclust.tables.preparation import Preparation, new_numbers
 from gpclust.trust.confidence import Members
 from gpclust.trust.extremes import cell_limits, has_wild_cell
@@ -33,7 +34,7 @@ class _NoRowsError(InputError, AttributeError):
     """To `hasattr`, the model lacks the attribute."""
 
 
-class Trusted(ABC):
+class Trusted(TakesTables, ABC):
     """For a clusterer that keeps its rows. It calls `_forget_trust` whenever its labels change."""
 
     preparation_: Preparation

@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from gpclust.baselines.encoder import TableEncoder
 from gpclust.formats.results import RESULT_TABLES, Row, has_results, keys_of, read_result
 from gpclust.formats.stored_runs_earlier import parameters_as_configured
 from gpclust.methods.registry import METHODS
@@ -26,7 +27,6 @@ from gpclust.study.results.finding_data import find_inputs
 from gpclust.study.results.partial import tables_so_far
 from gpclust.study.running.fitting import FittedRun, fit
 from gpclust.study.running.inputs import Inputs
-from gpclust.tables.encoder import TableEncoder
 
 
 class RunPipeline(Pipeline):

@@ -1,1 +1,1 @@
-"""From a user's table to the numbers that a method sees."""
+"""Files and frames, to a schema, to features."""

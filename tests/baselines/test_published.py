@@ -6,7 +6,7 @@ import pytest
 from gpclust.baselines import DOC, HDBSCAN, MCL, MOCK, PROCLUS, KMeans
 from gpclust.metrics import pairwise_f_measure
 from gpclust.metrics.noise import agreement
-from gpclust.tables.files.reader import read_table
+from gpclust.tables.reading import read_table
 from tests.reference import HANDL_FILES, load_handl, printed_ari, scale
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("published_data")]

@@ -111,7 +111,10 @@ def test_more_clusters_than_rows_is_refused(method, fit):
         ("a,b\n1.5,2.5\n", "only one row"),
         ("a,b\n1.5,2.5\n,3.5\n4.5,1.5\n", "row 3, column 'a' is empty"),
         ("a,b\n1.5,2.5\n2.5,inf\n4.5,1.5\n", "row 3, column 'b' is infinite"),
-        ("a,b\n1.5,1e308\n2.5,-1e308\n4.5,1.5\n", "column 'b' has a value beyond"),
+        (
+            "a,b\n1.5,1e308\n2.5,-1e308\n4.5,1.5\n",
+            "row 2, column 'b' holds '1e308', which is beyond",
+        ),
     ],
 )
 def test_a_file_that_cannot_be_clustered_is_refused(content, message, fit):

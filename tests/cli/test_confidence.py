@@ -27,9 +27,7 @@ def test_fit_and_predict_give_each_rows_confidence(fit, gpclust, birds):
     birds[:2].assign(mass=[3000, 9e6], kind=["auk", "tern"]).to_csv("new.csv", index=False)
     plain = gpclust("predict", "out", "new.csv")
     assert plain.out.startswith("ring,kind,confidence,cluster\n")
-    assert (
-        "unseen in the fit match none: 'kind' (1 row)" in plain.err and "Warning" not in plain.err
-    )
+    assert "unseen in the fit are in 'kind' (1 row)" in plain.err and "Warning" not in plain.err
     assert "To see which, give --confidence" in plain.err
     assert gpclust("predict", "out", "new.csv", "--confidence").out.endswith("0.000000,True\n")
 

@@ -200,7 +200,7 @@ def test_predict_names_a_column_in_other_units(fit, gpclust, birds):
     birds.assign(mass=birds["mass"] * 1000).to_csv("new.csv", index=False)
     assert "check the units: 'mass'." in gpclust("predict", "out", "new.csv").err
     birds.assign(mass=birds["mass"] * 1e300).to_csv("new.csv", index=False)
-    assert "too large to measure in 'mass'" in gpclust("predict", "out", "new.csv").error()
+    assert "row 2, column 'mass' holds '2.99" in gpclust("predict", "out", "new.csv").error()
 
 
 def test_predict_takes_one_row_and_overwrites_only_when_asked(fit, gpclust, birds):
@@ -232,7 +232,7 @@ def test_predict_imputes_in_a_file_of_one_row(from_python, fit, gpclust, birds):
     row = pd.DataFrame([[40.5, birds["mass"].median(), 5.1]], columns=FEATURES)
     outcome = gpclust("predict", "out", "new.csv", "--missing", "impute")
     assert outcome.out == f"cluster\n{model.predict(row)[0]}\n"
-    assert "the training data's median: 1." in outcome.err
+    assert "gaps in 'mass' (1 row)." in outcome.err
 
 
 def test_a_model_without_column_names_goes_by_position(gpclust, birds):
@@ -278,16 +278,30 @@ def test_the_report_numbers_rows_as_the_messages_do(ids, fit, birds):
     gap = birds[[*ids, *FEATURES]].assign(mass=birds["mass"].mask(birds.index == 3))
     gap.to_csv("gap.csv", index=False)
     assert "row 5, column 'mass' is empty" in fit("gap.csv").error()
-    assert fit("gap.csv", "--missing", "drop", method="kmeans++", report=True).code == 0
-    named = re.findall(r"<title>([^<:]*): cluster", Path("out/report.html").read_text("utf-8"))
-    kept = [i for i in range(29) if i != 3]
-    assert sorted(named) == sorted(f"ring {i:03}" if ids else f"row {i + 2}" for i in kept)
+    gap.loc[7, "mass"] = 1e9
+    gap.assign(secret=[f"SECRET{i}" for i in gap.index]).to_csv("gap.csv", index=False)
+    assert (
+        fit(
+            "gap.csv",
+            "--missing",
+            "drop",
+            "--ignore-column",
+            "secret",
+            method="gpgc-adaptive",
+            report=True,
+        ).code
+        == 0
+    )
+    page = Path("out/report.html").read_text("utf-8")
+    named = re.findall(r"r(?:ing|ow) \d+(?=</bdi>)", page)
+    assert named[0] == ("ring 007" if ids else "row 9") and "SECRET" not in page
+    assert len(re.findall(r"ring \d", page)) == len(named) * bool(ids) < 15
 
 
 def test_an_estimators_error_names_the_row_of_the_file(fit, gpclust, birds):
     fit("birds.csv", method="gpkm-mt-conn")
     model, rows = load("out/model.json"), birds[FEATURES][:4].copy()
-    rows.iloc[3] = [1e150, 1e153, 1e150]
+    rows.iloc[3] = [1e150, 1e150, 1e150]
     with pytest.raises(InputError, match=r"^Row 3\b"):
         model.predict(rows)
     rows.iloc[0, 0] = np.nan
@@ -296,5 +310,5 @@ def test_an_estimators_error_names_the_row_of_the_file(fit, gpclust, birds):
 
 
 def test_an_estimators_error_names_the_column_of_the_file(fit, birds, monkeypatch):
-    monkeypatch.setattr(GPGC, "fit", lambda _, X: require_measurable(X.to_numpy() * [1, 1e150, 1]))
+    monkeypatch.setattr(GPGC, "fit", lambda _, X: require_measurable(X.numbers * [1, 1e150, 1]))
     assert "error: Row 2, column 'mass' is " in fit("birds.csv").error()

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from gpclust import InputError, load
+from gpclust.tables.preparation import new_numbers
 
 FEATURES = ["bill (mm)", "mass", "größe"]
 
@@ -38,12 +39,12 @@ def test_a_code_and_a_gap_are_filled_as_in_the_fit(method, fit, gpclust, rows):
     )
     predicted = gpclust("predict", "out", "new.csv")
     coded, filled = clusters(predicted)
-    assert coded == filled and "training data's median: 1." in predicted.err
+    assert coded == filled and "gaps in 'mass' (1 row)." in predicted.err
     model = load("out/model.json")
     for gap in (9999, np.nan, np.inf):
-        prepared = model.preparation_.apply(rows.replace(9999, gap).to_numpy())
+        prepared = model.preparation_.apply(new_numbers(model, rows.replace(9999, gap).to_numpy()))
         np.testing.assert_array_equal(*prepared)
-        with pytest.warns(UserWarning, match="training rows' median: 'mass'"):
+        with pytest.warns(UserWarning, match="gaps in 'mass'"):
             assert model.predict(rows.replace(9999, gap)).tolist() == [filled, filled]
 
 
@@ -51,7 +52,7 @@ def test_a_code_is_never_taken_for_a_value(fit, gpclust, rows):
     fit("birds.csv", "--missing-value", 9999)
     assert "row 2, column 'mass' is missing" in gpclust("predict", "out", "new.csv").error()
     assert len(set(clusters(gpclust("predict", "out", "new.csv", "--missing", "impute")))) == 1
-    with pytest.raises(InputError, match="Row 0, column 1 is 9999, which meant a missing value"):
+    with pytest.raises(InputError, match=r"row 0, column 'mass' is missing..'9999'"):
         load("out/model.json").predict(rows)
 
 
@@ -68,5 +69,5 @@ def test_the_format_is_the_fits_where_the_file_does_not_settle_it(fit, gpclust, 
     fit("latin.csv", "--encoding", "latin-1", "--decimal", "comma")
     expected = pd.read_csv("out/labels.csv")["cluster"].tolist()
     outcome = gpclust("predict", "out", "latin.csv")
-    assert clusters(outcome) == expected and "fit's --decimal and --encoding" in outcome.err
+    assert clusters(outcome) == expected and "fit's --encoding latin-1" in outcome.err
     assert clusters(gpclust("predict", "out", "birds.csv")) == expected

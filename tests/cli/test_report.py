@@ -70,12 +70,12 @@ def test_names_ids_and_classes_stay_text_and_fit_a_phone(fit, birds, visit, chro
     chromium.set_window_size(1200, 1000)
 
 
-def test_a_dataframe_gets_a_report_with_its_index_and_columns(birds, tmp_path):
+def test_a_dataframe_gets_a_report_with_its_columns_and_no_rows_name(birds, tmp_path):
     frame = birds.set_index("ring")[["mass", "größe"]]
     model = GPGC(population_size=8, generations=2, random_state=0).fit(frame)
     write_report(model, frame, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert f"<title>028: cluster {model.labels_[28]}</title>" in page and "<th>größe</th>" in page
+    assert ">028" not in page and "<th>größe</th>" in page
 
 
 def test_a_sample_shows_every_cluster():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gpclust import ClusterRules, load
-from gpclust.tables.files.reader import read_table
+from gpclust.tables.reading import read_table
 from tests.methods.rules.runners import (
     run_duckdb,
     run_libreoffice,

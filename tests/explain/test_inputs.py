@@ -8,6 +8,7 @@ from sklearn.base import clone
 from gpclust import GPGC, AdaptiveGPGC, GPKMeans, InputError, load
 from gpclust.explain import explain, write_report
 from gpclust.explain.report.page import Report
+from gpclust.tables.schema import Rows
 
 QUICK = {"population_size": 8, "generations": 1, "random_state": 0}
 # pandas makes attributes of columns, so these names could be taken for a table's own.
@@ -70,19 +71,20 @@ def test_a_series_is_a_table_of_one_column(report):
         assert explain(model, make(values)).importance.feature.tolist() == ["x0"]
 
 
-def test_rows_are_named_by_a_pandas_index_even_for_a_model_without_rows(report, tmp_path):
+def test_a_model_without_rows_gets_the_same_report_which_names_no_row(report, tmp_path):
     frame = pd.DataFrame(COLUMNS).rename(index="bird {}".format)
     model = GPGC(**QUICK).fit(frame)
     model.save(tmp_path / "bare.json", formulas_only=True)
     page = report(load(tmp_path / "bare.json"), frame)
-    assert "bird 7: cluster" in page and page == report(model, frame)
+    assert "bird 7" not in page and page == report(model, frame)
 
 
 def test_a_report_takes_labels_and_names_of_any_library(tmp_path):
-    pages = set()
+    pages, model = set(), GPGC(**QUICK).fit(ROWS)
     for make in SEQUENCES:
         labels, names, ids = make([0, 1] * 10), make([*COLUMNS]), make([*"abcdefghij"] * 2)
-        Report(pl.DataFrame(COLUMNS), labels, names, "t", ids, classes=ids).write(tmp_path / "r")
+        rows = Rows(model.schema_.renamed(list(map(str, names))), np.array(ROWS, float))
+        Report(rows, model.preparation_, labels, "t", ids, classes=ids).write(tmp_path / "r")
         pages.add((tmp_path / "r").read_text("utf-8"))
     (page,) = pages
     assert "<bdi>b</bdi> (20%)" in page and "<th>index</th>" in page
@@ -91,8 +93,8 @@ def test_a_report_takes_labels_and_names_of_any_library(tmp_path):
 @pytest.mark.parametrize("make", TABLES.values(), ids=TABLES)
 def test_other_tables_are_refused_in_one_line(make):
     model = GPGC(**QUICK).fit(ROWS)
-    with pytest.raises(InputError, match="not a table of numbers"):
+    with pytest.raises(InputError, match="row 0, column 'index' holds 'a', not a number"):
         explain(model, make(COLUMNS | {"index": ["a"] * 20}))
     for other in dict(reversed(COLUMNS.items())), COLUMNS | {"more": [1] * 20}:
-        with pytest.raises(InputError, match="not the rows that the model was fitted on"):
+        with pytest.raises(InputError, match=r"not the rows that the model was|takes \d features"):
             explain(model, make(other))

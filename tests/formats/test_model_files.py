@@ -118,6 +118,11 @@ def fitted(**changes):
     return lambda document: document["fitted"].update(changes)
 
 
+def with_columns(kind, count):
+    columns = [{"name": f"x{j}", "place": j, **kind} for j in range(count)]
+    return lambda document: document["fitted"]["preparation"]["schema"].update(columns=columns)
+
+
 def prepared(**changes):
     return lambda document: document["fitted"]["preparation"].update(changes)
 
@@ -143,9 +148,11 @@ BOMB = base64.b64encode(zlib.compress(bytes(10**6))).decode()
         (fitted(labels=[0] * 89), "number of rows"),
         (fitted(n_candidates=91), "out of range"),
         (prepared(scaling={"minimum": [0, 0, 0], "span": [1, 0, 1]}), "span"),
-        (prepared(kinds=[{"kind": "number"}]), "number of columns"),
-        (prepared(kinds=[{"kind": "eval"}] * 3), "'eval' is missing"),
-        (prepared(gaps={"policy": "impute", "codes": [], "medians": [1]}), "number of columns"),
+        (with_columns({"kind": "number"}, 1), "other columns"),
+        (with_columns({"kind": "eval"}, 3), "'eval' is missing"),
+        (with_columns({"kind": "number", "precision": "object"}, 3), "unknown decimal mark or"),
+        (with_columns({"kind": "vector", "length": 10**12}, 3), "length is out of range"),
+        (prepared(medians=[1]), "wrong number of numbers"),
         (lambda d: d.update(estimator="InputError"), "does not know"),
         (lambda d: d.update(subclass={"name": "antigravity.fly", "is_needed": True}), "Import it"),
         (fitted(labels={"shape": [90], "zlib": BOMB}), "does not fill its shape"),

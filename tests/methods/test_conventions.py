@@ -10,10 +10,7 @@ from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.utils.estimator_checks import (
-    check_dataframe_column_names_consistency,
-    parametrize_with_checks,
-)
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gpclust import GPGC, AdaptiveGPGC, GPKMeans, load
 from tests import reference
@@ -40,8 +37,12 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-def test_dataframes_are_checked_by_their_column_names(estimator, frame):
-    check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+def test_dataframes_are_matched_by_their_column_names(estimator, frame):
+    labels = estimator.fit(frame).labels_
+    assert estimator.feature_names_in_.tolist() == ["a", "b", "c"]
+    assert estimator.predict(frame[["c", "a", "b"]].assign(d=1)).tolist() == labels.tolist()
+    with pytest.raises(ValueError, match="no column 'c'"):
+        estimator.predict(frame.rename(columns={"c": "d"}))
     mixed = frame.assign(a=frame["a"].round().astype("Int64"), b=frame["b"] > 55)
     expected = clone(estimator).fit(mixed.to_numpy(float))
     assert estimator.fit(mixed).formulas_ == expected.formulas_

@@ -51,7 +51,7 @@ def test_every_form_of_a_table_gives_the_same_rows(form, frame, tmp_path):
     }.get(form, lambda: saved(frame, tmp_path / f"birds{form}"))()
     model = AdaptiveGPGC()
     prepared = prepare(model, table)
-    assert prepared.preparation.feature_names(model.feature_names_in_) == FEATURES
+    assert prepared.preparation.feature_names() == FEATURES
     expected = [frame.length, frame.island == "Dream", frame.island == "Biscoe", frame.member]
     expected += [~frame.member, frame.mass.fillna(frame.mass.median())]
     np.testing.assert_array_equal(prepared.features, np.column_stack(expected))
@@ -67,7 +67,7 @@ def test_a_model_says_what_it_set_aside_and_needs_none_of_it(frame, tmp_path):
         "remark": "free text",
         "class": "named like labels",
     }
-    with pytest.warns(UserWarning, match="Gaps"):
+    with pytest.warns(UserWarning, match="gaps"):
         for table in (frame, frame.drop(columns=list(reasons)), saved(frame, tmp_path / "b.csv")):
             np.testing.assert_array_equal(model.predict(table), model.labels_)
 
@@ -77,7 +77,7 @@ def test_an_unseen_category_and_a_gap_are_as_in_the_fit_with_a_notice(frame):
     new = frame.loc[[0, 0]].assign(island=["Atlantis", None], mass=[np.inf, frame.mass.median()])
     with pytest.warns(UserWarning) as notices:
         np.testing.assert_array_equal(*new_rows(model, new))
-    assert [str(notice.message).partition(": ")[2] for notice in notices] == [
+    assert [str(notice.message).rpartition(" in ")[2] for notice in notices] == [
         *("'mass' (1 row).", "'island' (1 row).", "'island' (1 row).")
     ]
     with pytest.raises(ValueError, match="mass"):
@@ -87,14 +87,16 @@ def test_an_unseen_category_and_a_gap_are_as_in_the_fit_with_a_notice(frame):
 def test_numbers_with_a_slip_stay_numbers_and_numbered_ids_do_not(frame):
     slipped = frame[["length"]].astype(str).assign(customer_id=np.arange(40) * 7 + 1000)
     slipped.loc[2, "length"] = "3o.1"
-    with pytest.warns(UserWarning, match="Set aside 'customer_id': named like ids"):
+    with pytest.warns(UserWarning) as notices:
         features = prepare(AdaptiveGPGC(), slipped).features
+    ids, slip = (str(notice.message) for notice in notices)
+    assert "Set aside 'customer_id': named like ids" in ids and "'3o.1' in row 2" in slip
     others = frame.length.drop(2)
     np.testing.assert_array_equal(features.ravel(), np.insert(others, 2, others.median()))
 
 
 def test_nothing_to_use_gets_one_line_and_other_methods_still_take_only_numbers(frame):
-    with pytest.raises(InputError, match=r"each is set aside \(ids or names;"):
+    with pytest.raises(InputError, match=r"no column is left.*'ring': ids or names;"):
         AdaptiveGPGC().fit(frame[["ring", "seen"]])
     with pytest.raises(ValueError, match="Dream"):
         GPGC().fit(frame[["length", "island"]].dropna())
@@ -117,9 +119,9 @@ def test_the_commands_use_categories_and_do_without_them(numbers, frame, tmp_pat
 
     frame, out = frame[["ring", "island", "member", *numbers]], str(tmp_path / "out")
     assert main(["fit", str(saved(frame, tmp_path / "birds.csv")), "--out", out, *FLAGS]) == 0
-    assert "Of those, categories: 'island', 'member'." in capsys.readouterr().err
+    assert "Categories: 'island', 'member'." in capsys.readouterr().err
     labels = pd.read_csv(tmp_path / "out/labels.csv")
     assert list(labels) == ["ring", "island", "member", "cluster"]
     assert predicted(frame.iloc[:, ::-1].assign(other=1.5))[0] == labels["cluster"].tolist()
     clusters, notes = predicted(frame.drop(columns="island"))
-    assert len(clusters) == 40 and "none of the categories: 'island' (40 rows)" in notes
+    assert len(clusters) == 40 and "none of the categories in 'island' (40 rows)" in notes

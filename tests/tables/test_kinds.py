@@ -5,13 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from gpclust import GPGC, AdaptiveGPGC, GPKMeans, load
 from gpclust.baselines import KMeans
 from gpclust.explain import explain, write_report
-from gpclust.tables.files.table import COLUMNS_CHOSEN
 from gpclust.tables.kinds import KINDS, Kind
+from gpclust.tables.kinds.dates import Date
 
 QUICK = {"population_size": 16, "generations": 2, "random_state": 0}
 
@@ -19,18 +20,19 @@ QUICK = {"population_size": 16, "generations": 2, "random_state": 0}
 @dataclass(frozen=True)
 class TimeOfDay(Kind):
     name: ClassVar[str] = "time of day"
+    holds: ClassVar[str] = "times of day"
 
     @classmethod
-    def of(cls, column):
-        return cls() if column.dtype.kind == "m" else None
+    def of(cls, cells, hints):
+        return cls() if pa.types.is_duration(cells.values.type) else None
 
-    def numbers(self, column):
-        return column / pd.Timedelta(days=1)
+    def read(self, cells, options):
+        return Date().read(cells, options)
 
     def encode(self, numbers):
         return np.column_stack([np.sin(2 * np.pi * numbers), np.cos(2 * np.pi * numbers)])
 
-    def names(self, column):
+    def features(self, column):
         return [f"sin {column}", f"cos {column}"]
 
 
@@ -42,7 +44,6 @@ def tables():
         {"at": pd.to_timedelta(rng.integers(24, size=40), "h"), "x": rng.random(40)}
     )
     angle = 2 * np.pi * (frame["at"] / pd.Timedelta(days=1))
-    frame.attrs[COLUMNS_CHOSEN] = True  # Or AdaptiveGPGC would set times aside.
     KINDS.insert(0, TimeOfDay)
     yield frame, pd.DataFrame({"sin at": np.sin(angle), "cos at": np.cos(angle), "x": frame.x})
     KINDS.remove(TimeOfDay)

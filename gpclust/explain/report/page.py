@@ -1,14 +1,13 @@
 """Putting the report together."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from gpclust import __version__
@@ -17,23 +16,24 @@ from gpclust.explain import text
 from gpclust.explain.description import Description
 from gpclust.explain.drawing import to_svg
 from gpclust.explain.explanation import column_names, features_in, find
-from gpclust.explain.infix import number_text
-from gpclust.explain.inputs import row_names_in
+from gpclust.explain.inputs import names_in, numbers_in, row_names_in
 from gpclust.explain.report.alternatives import levels
-from gpclust.explain.report.columns import numbers_in, readable_columns, set_aside, table_names
 from gpclust.explain.report.maps import plots
+from gpclust.explain.report.markup import template
 from gpclust.explain.report.nesting import lay_out
 from gpclust.explain.report.profiles import Trait, cluster_traits
-from gpclust.explain.report.trust import Doubts, Verdict, steadiness
+from gpclust.explain.report.rules import rules_section
+from gpclust.explain.report.trust import Doubts, Verdict
 from gpclust.models.protocol import EvolvedModel
 from gpclust.runtime.files import atomic_path
-from gpclust.runtime.templates import html_environment
 from gpclust.runtime.wording import counted
-from gpclust.tables.files.grid import plain
+from gpclust.tables.kinds.categories import Category
+from gpclust.tables.kinds.ordered import Ordered
 from gpclust.tables.preparation import Preparation
+from gpclust.tables.schema import Rows
+from gpclust.tables.wording import quoted
 
-_MOST_PROFILES, _MOST_SIZES, _MOST_EXAMPLES = 60, 300, 4
-_GOLDEN_ANGLE = 137.508
+_MOST_PROFILES, _MOST_SIZES, _MOST_CLASSES = 60, 300, 4
 _STOPS = {
     "time_limit": "The time limit ended the search",
     "interrupted": "Ctrl-C ended the search",
@@ -45,31 +45,30 @@ _STOPS = {
 class Report:
     """A partition of a table, as the method was given it, and whatever else is known about it."""
 
-    X: Any
+    rows: Rows
+    preparation: Preparation
     labels: np.ndarray
-    names: list[str]  # of the table's columns
     title: str
     row_names: Sequence[str]
     description: Description | None = None
     classes: np.ndarray | None = None  # each row's true class, as text
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    preparation: Preparation | None = None  # without it, X is plain numbers
     rules: str = ""  # their section, as markup
     is_in_folder: bool = False  # of a fit, on which its reader can run commands
     can_select: bool = True
 
     def __post_init__(self) -> None:
         self.labels = np.asarray(self.labels)
-        self.names, self.row_names = list(map(str, self.names)), list(map(str, self.row_names))
+        self.row_names = list(map(str, self.row_names))
+        self.names = self.rows.schema.names
         self.classes = None if self.classes is None else np.asarray(self.classes)
         self.model = self.description.model if self.description else None
-        numbers = numbers_in(self.X, self.preparation)
-        self.frame = readable_columns(self.X, numbers, self.names, self.preparation)
-        self.features = self.preparation.encode(numbers) if self.preparation else numbers
+        self.frame = _readable_columns(self.rows)
+        self.features = self.preparation.encode(self.rows.numbers)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        page = _environment().get_template("page.html.jinja").render(self._content())
+        page = template("page.html.jinja").render(self._content())
         with atomic_path(Path(path).expanduser()) as scratch:
             scratch.write_text(page, encoding="utf-8", errors="replace")
 
@@ -105,13 +104,12 @@ class Report:
         traits = cluster_traits(self.frame, self.labels, [cluster.label for cluster in clusters])
         for cluster, its_traits in zip(clusters, traits, strict=True):
             members = np.flatnonzero(self.labels == cluster.label)
-            examples = [self.row_names[row] for row in members[:_MOST_EXAMPLES]]
             classes = []
             if self.classes is not None:
                 names, counts = np.unique(self.classes[members], return_counts=True)
-                commonest = np.argsort(-counts, kind="stable")[:_MOST_EXAMPLES]
+                commonest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES]
                 classes = [(str(names[k]), counts[k] / cluster.size) for k in commonest]
-            yield _Profile(cluster, its_traits, examples, classes)
+            yield _Profile(cluster, its_traits, classes)
 
 
 class _Cluster(NamedTuple):
@@ -123,7 +121,6 @@ class _Cluster(NamedTuple):
 class _Profile(NamedTuple):
     cluster: _Cluster
     traits: list[Trait]
-    examples: list[str]
     classes: list[tuple[str, float]]
 
 
@@ -139,20 +136,22 @@ def write_report(
     X is as for `explain`. Rows are named by a pandas index, or else numbered from 0. A file
     at `path` is replaced.
     """
-    from gpclust.explain.report.rules import rules_section  # It uses this page's filters.
-
     description = Description(model, find(model, X), column_names(model, feature_names, X))
     labels = getattr(model, "labels_", None)
     if labels is None:
         labels = model.replay(model.preparation_.scaling.apply(features_in(model, X))).labels()
-    names = table_names(model, feature_names, X)
+    schema, names = model.preparation_.schema, feature_names
+    if names is None:
+        names = [] if schema.is_named else names_in(X)
+    numbers = numbers_in(model, X)
+    rows = Rows(schema.renamed(list(map(str, names))) if len(names) else schema, numbers)
     facts = {"method": type(model).__name__, "seed": str(model.seed_)}
-    notes, rows = set_aside(model.preparation_, names), row_names_in(X)
+    notes = [f"Left out {quoted(c.name)}: {c.reason}." for c in rows.schema if not c.is_used]
+    row_names = row_names_in(X if isinstance(X, pd.DataFrame | pd.Series) else numbers)
     report = Report(
-        X, labels, names, "the data", rows, description, None, facts, notes, model.preparation_
+        rows, model.preparation_, labels, "the data", row_names, description, None, facts, notes
     )
-    n_jobs = getattr(model, "n_jobs", None)
-    _, report.rules = rules_section(report.frame, labels, model.seed_, n_jobs, model.preparation_)
+    _, report.rules = rules_section(rows, labels, model.seed_, getattr(model, "n_jobs", None))
     report.write(path)
 
 
@@ -179,37 +178,10 @@ def _model_content(description: Description) -> dict[str, Any]:
     }
 
 
-def _environment() -> jinja2.Environment:
-    environment = html_environment("gpclust.explain.report")
-    environment.filters |= {
-        "colour": _colour,
-        "counted": counted,
-        "exact": number_text,
-        "measure": _measure,
-        "percent": _percent,
-        "plain": plain,
-        "steadiness": steadiness,
-    }
-    return environment
-
-
-def _colour(label: int) -> str:
-    """Clusters with close numbers get distant hues. The numbers on the map settle any doubt."""
-    lightness = (42, 58, 32)[label % 3]
-    return (
-        "#aaa" if label < 0 else f"hsl({(205 + label * _GOLDEN_ANGLE) % 360:.0f} 68% {lightness}%)"
-    )
-
-
-def _measure(value: float, extent: tuple[float, float]) -> str:
-    """A value with the digits that matter within its column's extent."""
-    width = extent[1] - extent[0]
-    ratio = abs(value) / width if width else 1e8
-    digits = min(4 + max(math.ceil(math.log10(ratio)), 0) if ratio else 1, 15)
-    rounded = float(f"{value:.{digits}g}")
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 and width >= 1e3 else number_text(rounded)
-
-
-def _percent(share: float) -> str:
-    """Only none is 0%, and only all is 100%."""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+def _readable_columns(rows: Rows) -> pd.DataFrame:
+    """Each of a row's numbers as a column: of floats, or of words if it stands for them."""
+    columns = {}
+    for j, (name, source) in enumerate(zip(rows.schema.names, rows.schema.sources, strict=True)):
+        is_words = isinstance(source.kind, Category | Ordered)
+        columns[name] = source.kind.values(rows.numbers[:, [j]]) if is_words else rows.numbers[:, j]
+    return pd.DataFrame(columns)

@@ -4,31 +4,23 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from markupsafe import Markup
 
-from gpclust.explain.report.page import _environment
+from gpclust.explain.report.markup import template
 from gpclust.explain.report.rules_figures import sides_of, tree_boxes
 from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.methods.rules.exports import text
 from gpclust.methods.rules.exports.reading import gap_codes
 from gpclust.runtime.errors import InputError
-from gpclust.tables.preparation import Preparation, new_numbers
+from gpclust.tables.schema import Rows
 
 _MOST_PLOTS = 24
 
 
 def rules_section(
-    frame: pd.DataFrame,
-    labels: np.ndarray,
-    seed: int,
-    n_jobs: int | None,
-    read_as: Preparation | None = None,
+    rows: Rows, labels: np.ndarray, seed: int, n_jobs: int | None
 ) -> tuple[ClusterRules | None, Markup]:
-    """Rules for a fit's clusters, and their HTML. Where there are none, the HTML says why.
-
-    `read_as` is the fit's own preparation, whose codes for gaps the rules then know too.
-    """
+    """Rules for a fit's clusters, and their HTML. Where there are none, the HTML says why."""
     labels = np.asarray(labels)
     sizes = np.unique(labels, return_counts=True)[1]
     if len(sizes) < 2:
@@ -36,14 +28,10 @@ def rules_section(
     if 2 * len(sizes) > len(labels):
         return None, _render(summary="There are no rules, as most clusters have only one row.")
     try:
-        rules = ClusterRules(random_state=seed, n_jobs=n_jobs).fit(frame, labels)
+        rules = ClusterRules(random_state=seed, n_jobs=n_jobs).fit(rows, labels)
     except InputError as error:
         return None, _render(summary=f"There are no rules. {error}")
-    if read_as is not None:
-        rules.preparation_ = rules.preparation_.with_reading(
-            read_as.gaps.codes, read_as.file_format
-        )
-    return rules, _render(**_content(rules, new_numbers(rules, frame), labels))
+    return rules, _render(**_content(rules, rows.numbers, labels))
 
 
 def _content(rules: ClusterRules, numbers: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
@@ -57,7 +45,7 @@ def _content(rules: ClusterRules, numbers: np.ndarray, labels: np.ndarray) -> di
         "describes": rules.describes_,
         "summary": text.summary_of(tree, rules.agreement_, rules.describes_),
         "rules": text.rules_in(tree),
-        "notes": list(text.notes(tree, gap_codes(rules.preparation_.gaps))),
+        "notes": list(text.notes(tree, gap_codes(rules.schema_))),
         "boxes": tree_boxes(tree),
         "sides": list(islice(sides_of(tree.root, tree.fills, numbers, labels), _MOST_PLOTS)),
         "question": text.question,
@@ -65,4 +53,4 @@ def _content(rules: ClusterRules, numbers: np.ndarray, labels: np.ndarray) -> di
 
 
 def _render(**content: Any) -> Markup:
-    return Markup(_environment().get_template("rules.html.jinja").render(content))
+    return Markup(template("rules.html.jinja").render(content))

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpclust.geometry.limits import LARGEST_VALUE
+from gpclust.geometry.limits import LARGEST_VALUE, RowError
 from gpclust.geometry.neighbors import nearest_rows
 from gpclust.gp.formula import Formula, evaluate
 from gpclust.models.terminals import columns_read, row_terminals
-from gpclust.runtime.errors import InputError
 
 
 def construct(formulas: Sequence[Formula], X: np.ndarray) -> np.ndarray:
@@ -25,9 +24,10 @@ def require_no_overflow(features: np.ndarray) -> None:
     overflows = ~(np.abs(features) <= LARGEST_VALUE)
     if overflows.any():
         row, feature = np.argwhere(overflows)[0]
-        raise InputError(
-            f"Row {row} makes constructed feature {feature} overflow ({features[row, feature]:g}). "
-            "Check it for values far outside the training data, or leave it out."
+        raise RowError(
+            row,
+            f"makes constructed feature {feature} overflow ({features[row, feature]:g}). "
+            "Check it for values far outside the training data, or leave it out.",
         )
 
 

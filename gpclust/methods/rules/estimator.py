@@ -9,18 +9,26 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from gpclust.formats import fields
 from gpclust.formats.saving import Saveable
-from gpclust.methods.any_table import AnyTable
+from gpclust.methods.evolution import draw_seed
 from gpclust.methods.rules.exports import python, spreadsheet, sql, text
 from gpclust.methods.rules.exports.reading import gap_codes
 from gpclust.methods.rules.labels import plain_classes, read_labels
 from gpclust.methods.rules.saving import Classes, Roots
 from gpclust.methods.rules.splitting import Table
-from gpclust.methods.rules.tree import Leaf, Node, RuleTree, Split, count_mentions, rules_of
+from gpclust.methods.rules.tree import (
+    Among,
+    Leaf,
+    Node,
+    RuleTree,
+    Split,
+    count_mentions,
+    rules_of,
+    splits_of,
+)
 from gpclust.methods.rules.validation import validated_front
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import (
@@ -30,11 +38,13 @@ from gpclust.runtime.sklearn_internals import (
     check_parameters,
     parameter,
 )
-from gpclust.tables.kinds import UNSEEN, Category
+from gpclust.tables.estimators import AnyTable
+from gpclust.tables.kinds.categories import UNSEEN, Category
 from gpclust.tables.preparation import Preparation, Prepared, new_numbers, prepare
 
 _MOST_LEAVES = 256
 _LEAST_AGREEMENT = 0.8
+_FEW_VALUES = 20
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -48,6 +58,10 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
     ----------
     max_leaves : int or None, default=None
         The most rules. None picks the fewest that agree about as well as any on held-out rows.
+    ordered : dict, optional
+        For a column of ordered categories, its values from low to high.
+    keep_columns : list of str, optional
+        Columns to use although they look like ids or dates.
     random_state : int, RandomState or None, default=None
         One seed gives one answer, whatever `n_jobs` is.
     n_jobs : int or None, default=None
@@ -73,6 +87,8 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         A row for each size, with `n_leaves`, `n_mentions` and held-out `agreement`. See `select`.
     selected_ : int
         The row of `front_` in use.
+    schema_ : Schema
+        Each column's kind and spelling, and why it is used or not.
     set_aside_ : dict
         Why, for each column of ids, dates or free text, which no test reads.
     seed_ : int
@@ -104,10 +120,7 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         check_parameters(self)
         prepared = prepare(self, X)
         classes, places = read_labels(y, len(prepared.numbers))
-        if isinstance(self.random_state, Integral):
-            seed = int(self.random_state)
-        else:
-            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        seed = draw_seed(self.random_state)
         table = _table(prepared)
         front = validated_front(table, places, self.max_leaves, seed, self.n_jobs)
         sizes = np.bincount(places[places >= 0])
@@ -134,25 +147,24 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
     def to_text(self) -> str:
         """The rules as sentences, with their coverage, precision and held-out agreement."""
         summary = text.summary_of(self.tree_, self.agreement_, self.describes_)
-        return text.to_text(self.tree_, gap_codes(self.preparation_.gaps), summary)
+        return text.to_text(self.tree_, gap_codes(self.schema_), summary)
 
     def to_python(self) -> str:
         """The source of `predict(row)`, which imports nothing. A row maps names to values."""
-        return python.to_python(self.tree_, gap_codes(self.preparation_.gaps))
+        return python.to_python(self.tree_, gap_codes(self.schema_))
 
     def to_sql(self) -> str:
         """One CASE expression over the table's columns, for SQLite, DuckDB and standard SQL."""
-        return sql.to_sql(self.tree_, gap_codes(self.preparation_.gaps))
+        return sql.to_sql(self.tree_, gap_codes(self.schema_))
 
     def to_spreadsheet(self) -> str:
         """One formula for row 2 of a sheet that has the table's columns in order, from A."""
-        return spreadsheet.to_spreadsheet(self.tree_, gap_codes(self.preparation_.gaps))
+        return spreadsheet.to_spreadsheet(self.tree_, gap_codes(self.schema_))
 
     @property
     def tree_(self) -> RuleTree:
         check_is_fitted(self, "selected_")
-        default = [f"x{column}" for column in range(self.n_features_in_)]
-        names, fills = tuple(getattr(self, "feature_names_in_", default)), _fills(self.preparation_)
+        names, fills = tuple(self.schema_.names), _fills(self.preparation_)
         return RuleTree(self._roots[self.selected_], plain_classes(self.classes_), names, fills)
 
     @property
@@ -181,20 +193,37 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         check_is_fitted(self, "selected_")
         return self.agreement_ >= max(_LEAST_AGREEMENT, (1 + self._commonest_share) / 2)
 
+    def for_sharing(self) -> Self:
+        """Larger rules that pick out values of a column such as names are left out too."""
+        names, kinds = self.schema_.names, self.preparation_.kinds
+        kept: dict[str, set[int]] = {}
+        roots: list[Node] = []
+        for root in self._roots:
+            tests = [split.test for split in splits_of(root) if isinstance(split.test, Among)]
+            new = (kinds[test.column] for test in tests if names[test.column] not in kept)
+            if len(roots) > self.selected_ and any(len(k.features("")) > _FEW_VALUES for k in new):
+                break
+            roots.append(root)
+            for test in tests:
+                kept.setdefault(names[test.column], set()).update(test.codes)
+        twin = self._keeping_categories(kept)
+        twin._roots, twin._agreements = roots, self._agreements[: len(roots)]
+        return twin
+
     def check_loaded(self) -> None:
         fields.require(self.selected_ < len(self._roots), "the selected rules are not there")
-        fields.require(self.preparation_.gaps.are_filled, "nothing fills its gaps")
+        fields.require(self.preparation_.medians is not None, "nothing fills its gaps")
 
 
 def _fills(preparation: Preparation) -> np.ndarray:
     """The medians, without the stray last digits that averaging two values leaves."""
-    return np.array([float(f"{median:.15g}") for median in np.asarray(preparation.gaps.medians)])
+    return np.array([float(f"{median:.15g}") for median in np.asarray(preparation.medians)])
 
 
 def _table(prepared: Prepared) -> Table:
     preparation, cells = prepared.preparation, np.array(prepared.numbers.T, order="C")
     kinds = enumerate(preparation.kinds)
-    categories = {column: kind.values for column, kind in kinds if isinstance(kind, Category)}
+    categories = {column: kind.categories for column, kind in kinds if isinstance(kind, Category)}
     fills = _fills(preparation)
     fills[list(categories)] = UNSEEN
     np.copyto(cells, fills[:, None], where=np.isnan(cells))

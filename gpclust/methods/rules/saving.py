@@ -11,7 +11,8 @@ from gpclust.gp.expression import Call, walk
 from gpclust.gp.formula import format_formula, parse_formula
 from gpclust.methods.rules.labels import plain_classes
 from gpclust.methods.rules.tree import RULE_FUNCTIONS, Above, Among, Leaf, Node, Split
-from gpclust.tables.kinds import Category, Kind
+from gpclust.tables.kinds.base import Kind
+from gpclust.tables.kinds.categories import Category
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def _encode(node: Node) -> dict[str, Any]:
     return {"column": test.column, "among": list(test.codes), **children}
 
 
-def _decode(data: dict[str, Any], kinds: tuple[Kind, ...], n_classes: int) -> Node:
+def _decode(data: dict[str, Any], kinds: list[Kind], n_classes: int) -> Node:
     if "label" in data:
         shares = float(data["coverage"]), float(data["precision"])
         return Leaf(_place(data["label"], n_classes), int(data["n_rows"]), *shares)
@@ -55,7 +56,7 @@ def _decode(data: dict[str, Any], kinds: tuple[Kind, ...], n_classes: int) -> No
     return Split(test, *(_decode(data[side], kinds, n_classes) for side in ("yes", "no")))
 
 
-def _above(data: dict[str, Any], kinds: tuple[Kind, ...]) -> Above:
+def _above(data: dict[str, Any], kinds: list[Kind]) -> Above:
     test = Above(parse_formula(data["formula"]), float(data["above"]))
     require(math.isfinite(test.threshold), "a threshold is not finite")
     known = {f"F{column}" for column, kind in enumerate(kinds) if kind.is_measured}
@@ -69,11 +70,11 @@ def _above(data: dict[str, Any], kinds: tuple[Kind, ...]) -> Above:
     return test
 
 
-def _among(data: dict[str, Any], kinds: tuple[Kind, ...]) -> Among:
+def _among(data: dict[str, Any], kinds: list[Kind]) -> Among:
     kind = kinds[column := _place(data["column"], len(kinds))]
-    values = kind.values if isinstance(kind, Category) else ()
+    values = kind.categories if isinstance(kind, Category) else ()
     codes = tuple(_place(code, len(values)) for code in data["among"])
-    require(codes, "a test lists no category")
+    require(codes and None not in (values[code] for code in codes), "a test lists no category")
     return Among(column, tuple(values[code] for code in codes), codes)
 
 

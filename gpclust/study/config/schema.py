@@ -13,7 +13,7 @@ from jsonschema import Draft202012Validator, ValidationError
 
 from gpclust.analysis.outputs import FIGURES, TABLES
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.options import READ_OPTIONS_SCHEMA
+from gpclust.tables.options import READ_OPTIONS_SCHEMA
 
 _TYPE_NAMES = {
     "array": "a list, as in [a, b]",

@@ -46,7 +46,7 @@ class Inputs:
         """A copy of the dataset as the user has it: a DataFrame, or else an array."""
         if self.table is None:
             return self.X.copy()
-        from gpclust.tables.files.table import COLUMNS_CHOSEN
+        from gpclust.tables.containers import COLUMNS_CHOSEN
 
         frame = self.table.to_pandas()
         frame.attrs[COLUMNS_CHOSEN] = True
@@ -56,7 +56,7 @@ class Inputs:
         """A copy of the features under one of the scalings that a config can name."""
         if scale in (True, False, "minmax"):
             return (self.scaled if scale else self.X).copy()
-        from gpclust.tables.encoder import TableEncoder
+        from gpclust.baselines.encoder import TableEncoder
 
         return TableEncoder(scale).fit_transform(self.as_it_is())
 

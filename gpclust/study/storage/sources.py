@@ -7,14 +7,14 @@ import pyarrow as pa
 
 from gpclust.formats.stored_runs import DatasetFacts
 from gpclust.runtime.digests import array_digest, text_digest
-from gpclust.runtime.errors import InputError
 from gpclust.study.config.dataset import Dataset, as_list
 from gpclust.study.storage.facts import source_digest
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.prepared import Prepared
+from gpclust.tables.errors import NoColumnsError
 
 if TYPE_CHECKING:
-    from gpclust.tables.files.table import Table
+    from gpclust.tables.table import Table
 
 _STUDY_KEYS = ("n_clusters", "scale")
 
@@ -78,23 +78,24 @@ def _read(dataset: Dataset, layout: Layout) -> _Source:
     summary = f"Dataset {dataset.name}: {table.summary()}"
     if len(labellings) > 1:
         summary += f"\n  Those classes are the first of {len(labellings)} reference labellings."
-    if "categories" not in options and table.left_out and not table.categories.shape[1]:
-        summary += "\n  To use any columns of categories as features, give `categories: true`."
+    if "categories" not in options and table.has_unused_words:
+        summary += "\n  To use columns of categories as features, give `categories: true`."
     dropped = tuple(np.flatnonzero(~table.kept).tolist())
     source = _Source(table.X, labellings, table.feature_names, summary, dropped)
     has_gaps = options.get("categories") and table.imputed.any()
     if not (has_gaps or table.categories.shape[1]):
         return source
 
-    from gpclust.tables.encoder import TableEncoder
+    from gpclust.baselines.encoder import TableEncoder
+    from gpclust.tables.preparation import new_numbers
 
     columns = pa.Table.from_pandas(table.frame, preserve_index=False).replace_schema_metadata()
     frame, encoder = columns.to_pandas(), TableEncoder()
     X, preparation = encoder.fit_transform(frame), encoder.preparation_
-    cells = preparation.numbers(frame).to_numpy(np.float64)
+    cells = new_numbers(encoder, frame)
     return source._replace(
         X=X,
-        feature_names=preparation.feature_names(table.column_order),
+        feature_names=preparation.feature_names(),
         table=columns,
         table_digest=text_digest(array_digest(X, cells), preparation.columns.tolist()),
         has_categories=bool(preparation.is_category.any()),
@@ -114,15 +115,12 @@ def _each_labelling(options: dict[str, Any], layout: Layout) -> list[dict[str, A
 
 def _read_table(options: dict[str, Any]) -> "Table":
     """Unless told, it uses categories only in a file that has no column of numbers."""
-    from gpclust.tables.files.reader import read_table
+    from gpclust.tables.reading import read_table
 
     with_categories = {"missing": "impute", **options, "categories": True}
     if "categories" in options:
         return read_table(**(with_categories if options["categories"] else options))
     try:
         return read_table(**options)
-    except InputError:
-        table = read_table(**with_categories)
-        if table.X.shape[1]:
-            raise
-        return table
+    except NoColumnsError:
+        return read_table(**with_categories)

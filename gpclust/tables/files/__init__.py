@@ -1,1 +1,1 @@
-"""Files to typed columns, and those to a table of features."""
+"""Each file format, brought to named columns of cells. Nothing here decides what they mean."""

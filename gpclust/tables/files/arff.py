@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.contents import Contents, Kind, declared_column
-from gpclust.tables.files.delimited import blank_rows, read_lines
-from gpclust.tables.files.grid import Record, check_size, grid_of_records, name_rows, quoted
-from gpclust.tables.files.options import ReadOptions
+from gpclust.tables.cells import Cells, Declared, Origin, RawTable
+from gpclust.tables.files.grid import Record, grid_of_records
+from gpclust.tables.files.limits import check_size
+from gpclust.tables.files.text import lines_of, read_utf8, without_rows
+from gpclust.tables.options import ReadOptions
+from gpclust.tables.wording import name_rows, quoted
 
 # A comment, a brace, a quoted value or a bare one. Commas and spaces alike stand between them.
 _TOKEN = re.compile(r"""%.*|[{}]|'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?|[^\0- ,{}%]+""")
@@ -18,22 +20,22 @@ _SPECIAL = re.compile(r"""[%{}'"\\]""")
 _ESCAPE = re.compile(r"""\\([0-3][0-7]{2}|[0-7]{1,2}|.)""")
 _CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _KINDS = {
-    **dict.fromkeys(("numeric", "real", "integer"), Kind.NUMBER),
-    "{": Kind.CATEGORY,
-    "string": Kind.TEXT,
-    "date": Kind.DATE,
-    "relational": Kind.NESTED,
+    **dict.fromkeys(("numeric", "real", "integer"), Declared.NUMBERS),
+    "{": Declared.CATEGORIES,
+    "string": Declared.STRINGS,
+    "date": Declared.DATES,
+    "relational": Declared.RECORDS,
 }
 
 
 class _Attribute(NamedTuple):
     name: str
-    kind: Kind
+    kind: Declared
     omitted: str  # the value that a sparse row leaves out
 
 
-def read_arff(path: Path, options: ReadOptions) -> Contents:
-    lines = blank_rows(read_lines(path, options), options.ignored_rows())
+def read_arff(path: Path, options: ReadOptions) -> RawTable:
+    lines = lines_of(without_rows(read_utf8(path, options), options.ignored_rows()))
     numbered = ((number, line.strip()) for number, line in enumerate(lines, 1))
     rest = ((number, line) for number, line in numbered if line and line[0] != "%")
     attributes = _read_header(rest)
@@ -42,14 +44,16 @@ def read_arff(path: Path, options: ReadOptions) -> Contents:
     weighted: list[int] = []
     grid = grid_of_records(_records(rows, attributes, weighted, options), len(attributes))
     columns = [
-        declared_column(name, kind, grid.column(j), options.missing_values)
-        for j, (name, kind, _) in enumerate(attributes)
+        Cells(name, values, kind)
+        for values, (name, kind, _) in zip(grid.columns, attributes, strict=True)
     ]
     last = attributes[-1]
-    label_last = last.name.lower() == "class" and last.kind is Kind.CATEGORY
+    has_labels_last = last.name.lower() == "class" and last.kind is Declared.CATEGORIES
     note = f"Every row counts once, despite the weight of {name_rows(weighted)}."
     notes = (note,) if weighted else ()
-    return Contents(columns, grid.row_numbers, "ARFF", label_last=label_last, notes=notes)
+    return RawTable(
+        columns, grid.row_numbers, Origin.TYPED_FILE, "ARFF", True, has_labels_last, notes=notes
+    )
 
 
 def _read_header(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
@@ -69,11 +73,13 @@ def _read_header(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
             if len(words) < 2:
                 raise InputError(f"row {number} must give an attribute a name and a type")
             name, type_, first, *_ = *map(_unquoted, words), ""
-            kind = next((k for w, k in _KINDS.items() if type_.lower().startswith(w)), Kind.TEXT)
+            kind = next(
+                (k for w, k in _KINDS.items() if type_.lower().startswith(w)), Declared.STRINGS
+            )
             if not depth:
-                omitted = {Kind.NUMBER: "0", Kind.CATEGORY: first}.get(kind, "")
+                omitted = {Declared.NUMBERS: "0", Declared.CATEGORIES: first}.get(kind, "")
                 attributes.append(_Attribute(name, kind, omitted))
-            depth += kind is Kind.NESTED
+            depth += kind is Declared.RECORDS
     raise InputError("it is not ARFF, which has @attribute lines and then a line @data")
 
 

@@ -1,94 +1,56 @@
-"""Text files of delimited fields: CSV, TSV and space-separated matrices."""
+"""Text files of delimited fields: CSV, TSV and space-separated matrices.
+
+Arrow reads the rows that have the usual number of fields. The few others, such as a title, are
+read one by one.
+"""
 
 import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.cells import TEXT, WHOLE, kinds_of
-from gpclust.tables.files.grid import (
-    LIMITS,
-    Grid,
-    Record,
-    check_limits,
-    check_size,
-    grid_of_records,
-)
-from gpclust.tables.files.options import DELIMITERS, ReadOptions
+from gpclust.tables.files import text
+from gpclust.tables.files.grid import Grid, Record, blank_positions, grid_of_records
+from gpclust.tables.files.limits import check_size
+from gpclust.tables.options import DELIMITERS, ReadOptions
 
-_SAMPLE_LINES = 200
-_SAMPLE_CHARACTERS = 500_000
 _HANDL_TITLE = re.compile(r"classLast,\d+,\d+,\w+\s*")
 _EXCEL_HINT = re.compile(r"sep=([,;|\t])\s*")
-
-
-class _Split(NamedTuple):
-    """How well a delimiter parts the first lines into numbers."""
-
-    width: int
-    number_characters: int
-    text_characters: int
-    n_texts: int
+_BLOCK_BYTES = 32_000_000  # No row may be longer.
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Grid:
-    written = read_lines(path, options)
-    lines = blank_rows(written, options.ignored_rows())
-    sample = _sample(lines)
+    data, ignored = text.read_utf8(path, options), options.ignored_rows()
+    sample = text.first_lines(text.without_rows(data, ignored))
     first = sample[0] if sample else ""
-    label_last, declared = bool(_HANDL_TITLE.fullmatch(first)), _EXCEL_HINT.fullmatch(first)
-    if label_last or declared:
-        lines[lines.index(sample.pop(0))] = ""
-    delimiter = options.delimiter or (declared[1] if declared else _find_delimiter(sample))
-    if spans := [_whole_records(written, span, delimiter) for span in options.ignored_rows()]:
-        lines = blank_rows(lines, spans)
-        sample = _sample(lines)
-    width = max(map(len, _trial_rows(sample, delimiter)), default=1)
+    has_labels_last, hint = bool(_HANDL_TITLE.fullmatch(first)), _EXCEL_HINT.fullmatch(first)
+    if has_labels_last or hint:
+        data = data.replace(sample.pop(0).encode(), b"\n", 1)
+    delimiter = options.delimiter or (hint[1] if hint else text.find_delimiter(sample))
+    if delimiter == " ":
+        data = text.with_single_spaces(data)
+    data = text.without_rows(data, [_whole_records(data, span, delimiter) for span in ignored])
     name = next((name for name, mark in DELIMITERS.items() if mark == delimiter), repr(delimiter))
-    check_size(sum(bool(line.strip()) for line in lines), width)
-    grid = grid_of_records(_records(_reader(lines, delimiter, strict=True), options), width)
     return replace(
-        grid, description=f"{name}-separated text", delimiter=delimiter, label_last=label_last
+        _grid(data, delimiter, options),
+        description=f"{name}-separated text",
+        delimiter=delimiter,
+        has_labels_last=has_labels_last,
     )
 
 
-def read_lines(path: Path, options: ReadOptions) -> list[str]:
-    compression = {".gz": "gzip", ".bz2": "bz2"}.get(path.suffix.lower())
-    with path.open("rb") as file, pa.input_stream(file, compression=compression) as stream:
-        data = stream.read(LIMITS["bytes"] + 1)
-    check_limits(bytes=len(data), rows=max(data.count(b"\n"), data.count(b"\r")) - 1)
-    try:
-        lines = io.TextIOWrapper(io.BytesIO(data), options.encoding).readlines()
-    except UnicodeError:
-        raise InputError(
-            f"it is not {options.encoding} text; save it as UTF-8 or name its encoding, such as "
-            f"{options.say('encoding', 'cp1252')} or {options.say('encoding', 'utf-16')}"
-        ) from None
-    lines[:1] = [line.removeprefix("\ufeff") for line in lines[:1]]
-    return lines
-
-
-def blank_rows(lines: list[str], spans: list[range]) -> list[str]:
-    """Rows to ignore are left blank, so that the others keep their numbers."""
-    lines = lines.copy()
-    for span in spans:
-        ignored = slice(span.start - 1, span.stop - 1)
-        lines[ignored] = [""] * len(lines[ignored])
-    return lines
-
-
-def _whole_records(lines: list[str], span: range, delimiter: str) -> range:
+def _whole_records(data: bytes, span: range, delimiter: str) -> range:
     """A row with a line break in quotes goes by its first line's number, and is ignored whole."""
-    reader = _reader(islice(lines, span.start - 1, None), delimiter, strict=True)
+    reader = text.csv_reader(islice(text.lines_of(data), span.start - 1, None), delimiter)
     with suppress(csv.Error):
         for _ in reader:
             if reader.line_num >= len(span):
@@ -96,72 +58,95 @@ def _whole_records(lines: list[str], span: range, delimiter: str) -> range:
     return span
 
 
-def _sample(lines: list[str]) -> list[str]:
-    sample: list[str] = []
-    size = 0
-    for line in filter(str.strip, lines):
-        if len(sample) == _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 5):
-            break
-        # No row within the limit on columns is this long, and a trial would take all memory.
-        check_limits(columns=len(line) // 100)
-        sample.append(line)
-        size += len(line)
-    return sample
+def _grid(data: bytes, delimiter: str, options: ReadOptions) -> Grid:
+    sample = text.trial_rows(text.first_lines(data), delimiter)
+    usual, width = max(text.usual_width(sample), 1), max(map(len, sample), default=1)
+    n_lines = data.count(b"\n")
+    check_size(n_lines, width)
+    try:
+        columns, unusual = _split(data, delimiter, usual)
+    except pa.ArrowInvalid:  # A quotation mark that is never closed makes a row of the rest.
+        return grid_of_records(_records(list(text.lines_of(data)), delimiter, options), width)
 
+    # Each record's first line, which is its number.
+    is_usual = np.ones(len(columns[0]) + len(unusual), bool)
+    is_usual[list(unusual)] = False
+    heights = np.ones(len(is_usual), int)
+    if len(heights) < n_lines:
+        heights[is_usual] += sum(pc.count_substring(c, "\n").to_numpy() for c in columns)
+        heights[~is_usual] += np.array([row.count("\n") for row in unusual.values()], int)
+    numbers = np.cumsum(heights) - heights + 1
 
-def _reader(lines: Iterable[str], delimiter: str, **dialect: Any) -> Any:
-    if delimiter == " ":
-        lines = (_as_spaced(line) for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **dialect)
+    by_hand = ~is_usual | (heights > 1)  # Arrow lets a stray quotation mark swallow lines.
+    if b' "' in data:  # It also takes a mark after a space for part of the text.
+        for column in columns:
+            is_spaced = pc.match_substring_regex(column, '^ +"').to_numpy(zero_copy_only=False)
+            by_hand[is_usual] |= is_spaced
+    is_blank = np.zeros(len(heights), bool)
+    is_blank[np.flatnonzero(is_usual)[blank_positions(columns)]] = True
+    padding = [pa.repeat(pa.scalar("", pa.large_string()), len(columns[0]))] * (width - usual)
+    grid = Grid(columns + padding, numbers[is_usual], np.full(len(columns[0]), usual))
+    if not (by_hand | is_blank).any():
+        return grid
 
-
-def _as_spaced(line: str) -> str:
-    """Tabs count as spaces. A comment is blank, unless it may be the header that NumPy writes."""
-    line = line.replace("\t", " ").strip()
-    if line.startswith("# "):
-        line = "" if re.search(r" [-+.]?\d", line) else line[2:]
-    return line + "\n"
-
-
-def _trial_rows(sample: list[str], delimiter: str) -> list[list[str]]:
-    rows: list[list[str]] = []
-    with suppress(csv.Error):
-        rows.extend(_reader(sample, delimiter))
-    return rows
-
-
-def _find_delimiter(sample: list[str]) -> str:
-    """The delimiter that leaves the most text as numbers. csv.Sniffer trips on decimal commas."""
-    splits = {mark: _try_split(sample, mark) for mark in "\t;|, "}
-    usable = [mark for mark, split in splits.items() if split.width > 1 and split.number_characters]
-    best = max(
-        (m for m in usable if m != " "), key=lambda m: splits[m].number_characters, default=""
+    lines = data.splitlines(keepends=True)
+    records = [
+        record
+        for first, height in zip(numbers[by_hand], heights[by_hand], strict=True)
+        for record in _records(_lines(lines, first, height), delimiter, options, first)
+    ]
+    blank = [*numbers[is_blank], *(n for n, fields in records if not "".join(fields).strip())]
+    grid = grid.rows(np.flatnonzero(~(by_hand | is_blank)[is_usual]))
+    return replace(
+        grid.merged_with(grid_of_records(records, width)),
+        empty_rows=tuple(sorted(n for n in blank if lines[n - 1].strip(b" \n"))),
     )
-    if not best:
-        return next(chain(usable, (mark for mark in "\t;," if splits[mark].width > 1)), ",")
-    # Spaces also stand between words, so they must do better on both counts.
-    spaced, marked = splits[" "], splits[best]
-    less_text = spaced.n_texts < marked.n_texts and spaced.text_characters < marked.text_characters
-    return " " if " " in usable and less_text else best
 
 
-def _try_split(sample: list[str], delimiter: str) -> _Split:
-    rows = _trial_rows(sample, delimiter)
-    rows = rows[len(rows) // 2 :]  # below any title and header
-    width = max(Counter(map(len, rows)).items(), key=lambda item: item[::-1], default=(0, 0))[0]
-    cells = [cell.strip() for row in rows for cell in row]
-    kinds = kinds_of(pa.array(cells, pa.large_string()))
-    numbers = [len(cell) for cell, kind in zip(cells, kinds, strict=True) if kind >= WHOLE]
-    texts = [len(cell) for cell, kind in zip(cells, kinds, strict=True) if kind == TEXT]
-    return _Split(width, sum(numbers), sum(texts), len(texts))
+def _split(data: bytes, delimiter: str, width: int) -> tuple[list[pa.Array], dict[int, str]]:
+    """The columns of the records that have `width` fields, and the others' text by position."""
+    unusual = {}
+
+    def note(row: pyarrow.csv.InvalidRow) -> str:
+        unusual[row.number - 1] = row.text
+        return "skip"
+
+    if not delimiter.isascii():
+        raise pa.ArrowInvalid("Arrow's delimiter is one byte")
+    names = [str(j) for j in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.py_buffer(data),
+        # With threads, Arrow does not know a row's number.
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=_BLOCK_BYTES, column_names=names),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=note,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())
+        ),
+    )
+    columns = table.columns
+    del table
+    for j, column in enumerate(columns):  # One at a time, so that few are held twice.
+        columns[j] = column.combine_chunks()
+    return columns, unusual
 
 
-def _records(reader: Any, options: ReadOptions) -> Iterator[Record]:
-    number = 1
+def _lines(lines: list[bytes], first: int, count: int) -> list[str]:
+    return [line.decode() for line in lines[first - 1 : first - 1 + count]]
+
+
+def _records(
+    lines: list[str], delimiter: str, options: ReadOptions, first: int = 1
+) -> Iterator[Record]:
+    reader, number = text.csv_reader(lines, delimiter), int(first)
     try:
         for fields in reader:
             yield number, fields
-            number = reader.line_num + 1
+            number = first + reader.line_num
     except csv.Error as error:
         raise InputError(
             f"row {number} has a stray quotation mark or an overlong field ({error}); "

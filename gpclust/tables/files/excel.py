@@ -1,8 +1,6 @@
 """Excel workbooks: one sheet's cells, and what their values do not show."""
 
-import datetime
 import os
-import re
 import warnings
 import zipfile
 from contextlib import closing
@@ -16,20 +14,17 @@ import numpy as np
 import openpyxl
 import pyarrow as pa
 from openpyxl.utils import coordinate_to_tuple, get_column_letter
+from openpyxl.utils.escape import unescape
+from openpyxl.worksheet.cell_range import CellRange
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.cells import WHOLE, kinds_of
-from gpclust.tables.files.columns import name_some
-from gpclust.tables.files.grid import (
-    UNSAVED,
-    Grid,
-    Record,
-    check_limits,
-    check_size,
-    grid_of_records,
-    quoted,
-)
-from gpclust.tables.files.options import ReadOptions
+from gpclust.tables.arrow import text_of
+from gpclust.tables.cells import UNSAVED, is_within
+from gpclust.tables.files.grid import Grid, Record, grid_of_records
+from gpclust.tables.files.limits import check_limits, check_size
+from gpclust.tables.options import ReadOptions
+from gpclust.tables.spelling import WHOLE, spell
+from gpclust.tables.wording import name_some, quoted
 
 _SAMPLE_ROWS = 50
 _CALCULATE = "To calculate them, open the file in a spreadsheet program, recalculate and save it."
@@ -43,11 +38,14 @@ class _SheetDetails:
     hidden_columns: set[int] = field(default_factory=set)
     unsaved: list[tuple[int, int]] = field(default_factory=list)  # formulas without a value
     saved_zero: set[bool] = field(default_factory=set)  # of the other formulas
+    merged: list[CellRange] = field(default_factory=list)
 
 
 def read_excel(path: Path, options: ReadOptions) -> Grid:
     with zipfile.ZipFile(path) as archive:
         check_limits(bytes=sum(member.file_size for member in archive.infolist()))
+        if b"purl.oclc.org/ooxml" in archive.read("_rels/.rels"):
+            raise InputError("it is Strict Open XML; save it as an ordinary Excel workbook or CSV")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles that it drops
         book = openpyxl.load_workbook(os.fspath(path), read_only=True, data_only=True)
@@ -55,12 +53,20 @@ def read_excel(path: Path, options: ReadOptions) -> Grid:
             sheet, description = _choose_sheet(book, options)
             records, numeric = _sheet_records(sheet, options)
             details = _scan(sheet, options.ignored_rows())
+    unclear = _fill_merged_rows(records, details.merged)
     width = max((len(fields) for _, fields in records), default=1)
     check_size(len(records), width)
     grid = grid_of_records(records, width)
+    others = np.setdiff1d(np.arange(1, grid.row_numbers.max(initial=0)), grid.row_numbers)
+    warning = _formula_warning(details)
+    if unclear:
+        warning += (
+            f" Of cells merged sideways, only the first has the number: {name_some(unclear)}."
+        )
     return replace(
         grid,
         description=description,
+        empty_rows=tuple(others[~is_within(others, options.ignored_rows())]),
         n_fields=np.full(len(grid), width),
         hidden_rows=frozenset(details.hidden_rows),
         remarks={
@@ -68,7 +74,7 @@ def read_excel(path: Path, options: ReadOptions) -> Grid:
             "stored as text": set(range(width)) - numeric,
             UNSAVED: {j for _, j in details.unsaved},
         },
-        warning=_formula_warning(details),
+        warning=warning.strip(),
     )
 
 
@@ -89,6 +95,8 @@ def _scan(sheet: Any, ignored: list[range]) -> _SheetDetails:
                 first, last = int(element.attrib["min"]), int(element.attrib["max"])
                 check_limits(columns=last)
                 details.hidden_columns.update(range(first - 1, last))
+            elif element.tag.endswith("}mergeCell"):
+                details.merged.append(CellRange(element.attrib["ref"]))
             elif element.tag.endswith("}row"):
                 number = int(float(element.get("r", number + 1)))
                 if _is_hidden(element, "ht"):
@@ -138,14 +146,14 @@ def _choose_sheet(book: Any, options: ReadOptions) -> tuple[Any, str]:
 def _holds_numbers(sheet: Any) -> bool:
     """Unlike a cover page or a sheet of notes."""
     cells = [str(v) for row in islice(sheet.values, _SAMPLE_ROWS) for v in row if v is not None]
-    return (kinds_of(pa.array(cells, pa.large_string())) >= WHOLE).sum() > 1
+    return _count_numbers(cells) > 1
 
 
 def _sheet_records(sheet: Any, options: ReadOptions) -> tuple[list[Record], set[int]]:
     """The rows as text, and the columns in which a cell is stored as a number."""
     records, numeric, n_cells, ignored = [], set(), 0, options.ignored_rows()
     for number, values in enumerate(sheet.values, 1):
-        fields = [_excel_text(value, options.decimal or ".") for value in values]
+        fields = [_cell_text(value, options.decimal or ".") for value in values]
         check_limits(rows=number, cells=(n_cells := n_cells + len(fields)))
         while fields and not fields[-1]:
             fields.pop()
@@ -155,10 +163,28 @@ def _sheet_records(sheet: Any, options: ReadOptions) -> tuple[list[Record], set[
     return records, numeric
 
 
-def _excel_text(value: object, mark: str) -> str:
-    if isinstance(value, float):
-        # A fourth decimal keeps 1.234 from passing for a text with a thousands mark.
-        return re.sub(r"\.\d{3}$", r"\g<0>0", repr(value)).removesuffix(".0").replace(".", mark)
-    if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+def _cell_text(value: object, mark: str) -> str:
+    if isinstance(value, str):
+        return unescape(value)  # such as _x000D_ for a carriage return
+    return "" if value is None else text_of(value, mark)
+
+
+def _fill_merged_rows(records: list[Record], merged: list[CellRange]) -> list[str]:
+    """Cells merged downwards share their value. Return the ranges where that is unclear."""
+    fields_of, last, unclear = dict(records), max((n for n, _ in records), default=0), []
+    for cells in merged:
+        j = cells.min_col - 1
+        top = fields_of.get(cells.min_row, [])
+        if len(top) <= j:
+            continue
+        if cells.max_col > cells.min_col and _count_numbers([top[j]]):
+            unclear.append(cells.coord)
+        for number in range(cells.min_row + 1, min(cells.max_row, last) + 1):
+            if (fields := fields_of.get(number)) is not None:
+                fields += [""] * (j + 1 - len(fields))
+                fields[j] = top[j]
+    return unclear
+
+
+def _count_numbers(cells: list[str]) -> int:
+    return int((spell(pa.array(cells, pa.large_string())).forms >= WHOLE).sum())

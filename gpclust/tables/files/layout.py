@@ -1,73 +1,78 @@
 """Finding the table in a grid: below any title, with or without a header, above any footnote."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.cells import (
-    COMMA,
-    DATE,
-    EMPTY,
-    POINT,
-    TEXT,
-    WHOLE,
-    kinds_of,
-    matches,
-    to_floats,
-)
-from gpclust.tables.files.contents import Contents, Kind, TypedColumn
-from gpclust.tables.files.grid import Grid, name_rows, plain
-from gpclust.tables.files.options import ReadOptions
+from gpclust.tables.cells import Cells, Origin, RawTable
+from gpclust.tables.files.grid import Grid, is_filled
+from gpclust.tables.files.header import Head, find_header, width_error
+from gpclust.tables.options import ReadOptions
+from gpclust.tables.spelling import EMPTY, TEXT, WHOLE, spell
+from gpclust.tables.wording import name_rows
 
-_HEAD_ROWS = 200
+_EDGE_ROWS = 200  # Titles and footnotes are looked for in this many.
 _MOST_SPANS = 20
-_SPELLINGS = {Kind.DATE: DATE, Kind.BOOLEAN: "(?i)true|false|yes|no"}
 
 
-def find_table(grid: Grid, options: ReadOptions) -> Contents:
+def find_table(grid: Grid, options: ReadOptions, names: Sequence[str] = ()) -> RawTable:
+    """`names` are those that the header is expected to have, if any are known."""
+    try:
+        return _find_table(grid, options, names)
+    except InputError as error:
+        raise InputError(". ".join(filter(None, [str(error), grid.warning]))) from None
+
+
+def _find_table(grid: Grid, options: ReadOptions, names: Sequence[str]) -> RawTable:
     if not len(grid):
         raise InputError("it holds no data")
-    kinds = kinds_of(grid.cells, options.missing_values).reshape(len(grid), grid.width)
-    stop = _footnotes_start(grid, kinds)
-    header_row, start = _find_start(grid.between(0, stop), kinds[:stop], options)
-    if start == stop:
+    stop = len(grid) - _count_footnotes(Head(grid.rows(slice(-_EDGE_ROWS, None)), options))
+    header = find_header(Head(grid.rows(slice(min(stop, _EDGE_ROWS))), options), names)
+    if header.stop == stop:
         raise InputError("it has column names but no rows of data")
-    rows, body_kinds = grid.between(start, stop), kinds[start:stop]
-    header = None
-    if header_row is not None:
-        header = _read_header(grid.between(header_row, header_row + 1), rows, options)
-    _check_rectangular(rows, body_kinds, header, options)
-    outside = [i for i in (*range(start), *range(stop, len(grid))) if i != header_row]
-    skipped = name_rows(grid.row_numbers[outside])
-    notes = [f"Skipped as no part of the table: {skipped}."] if outside else []
+    body = grid.rows(slice(header.stop, stop))
+    headings = header.headings
+    if headings is not None:
+        headings = _aligned(headings, grid.rows(slice(header.start, header.stop)), body, options)
+    _check_rectangular(body, headings, options)
+
+    outside = np.append(grid.row_numbers[: header.start], grid.row_numbers[stop:])
+    notes = [f"Skipped as no part of the table: {name_rows(outside)}."] if len(outside) else []
+    if header.stop - header.start > 1:
+        notes.append(f"The names are in {name_rows(grid.row_numbers[header.start : header.stop])}.")
+    header_number = None if headings is None else int(grid.row_numbers[header.stop - 1])
+    body = _with_empty_rows(body, after=header_number or body.row_numbers[0])
     columns = []
-    for j, name in enumerate(header or [""] * grid.width):
-        cells, cell_kinds = rows.column(j), body_kinds[:, j].copy()
+    for j, heading in enumerate(headings or [""] * grid.width):
         remarks = tuple(remark for remark, on in grid.remarks.items() if j in on)
-        kind = _kind_of(cells, cell_kinds)
-        columns.append(TypedColumn(plain(name), kind, cells, cell_kinds, remarks))
-    return Contents(
+        columns.append(Cells(heading, body.columns[j], remarks=remarks))
+    return RawTable(
         columns,
-        rows.row_numbers,
+        body.row_numbers,
+        Origin.TEXT_FILE,
         grid.description,
-        typed=False,
-        named=header is not None,
-        label_last=grid.label_last,
+        is_named=headings is not None,
+        has_labels_last=grid.has_labels_last,
         delimiter=grid.delimiter,
-        header_number=None if header_row is None else int(grid.row_numbers[header_row]),
-        notes=(*notes, *_hidden_rows_note(rows, options), *filter(None, [grid.warning])),
+        header_number=header_number,
+        notes=(*notes, *_hidden_rows_note(body, options)),
+        warning=grid.warning,
     )
 
 
-def _kind_of(cells: pa.Array, kinds: np.ndarray) -> Kind:
-    if (kinds == TEXT).sum() <= (kinds >= WHOLE).sum():
-        return Kind.NUMBER
-    filled = cells.filter(kinds >= TEXT)
-    return next((k for k, form in _SPELLINGS.items() if matches(filled, form).all()), Kind.TEXT)
+def _with_empty_rows(body: Grid, after: int) -> Grid:
+    """Empty rows inside the table keep their places, so that outputs line up with the file."""
+    inside = np.array([n for n in body.empty_rows if after < n < body.row_numbers[-1]], int)
+    columns = [pa.repeat(pa.scalar("", pa.large_string()), len(inside))] * body.width
+    return body.merged_with(Grid(columns, inside, np.full(len(inside), body.width)))
 
 
-def _hidden_rows_note(rows: Grid, options: ReadOptions) -> list[str]:
-    hidden = np.intersect1d(rows.row_numbers, list(rows.hidden_rows)).astype(int)
+def _hidden_rows_note(body: Grid, options: ReadOptions) -> list[str]:
+    if not body.hidden_rows:
+        return []
+    hidden = np.intersect1d(body.row_numbers, list(body.hidden_rows))
     if not len(hidden):
         return []
     runs = np.split(hidden, np.flatnonzero(np.diff(hidden) > 1) + 1)
@@ -78,138 +83,40 @@ def _hidden_rows_note(rows: Grid, options: ReadOptions) -> list[str]:
     return [f"Read although hidden in the sheet: {name_rows(hidden)}. To leave them out, {fix}."]
 
 
-def _footnotes_start(grid: Grid, kinds: np.ndarray) -> int:
+def _count_footnotes(tail: Head) -> int:
     """Footnotes are lone texts at the end that lack the table's delimiters or follow a gap."""
-    lone_text = ((kinds != EMPTY).sum(axis=1) == 1) & (kinds[:, 0] == TEXT)
+    grid, forms = tail.grid, tail.forms
+    lone_text = ((forms != EMPTY).sum(axis=1) == 1) & (forms[:, 0] == TEXT)
     if lone_text.all() or grid.width == 1:
-        return len(grid)
+        return 0
     first = np.flatnonzero(~lone_text)[-1] + 1
     apart = (grid.n_fields == 1) | (np.diff(grid.row_numbers, prepend=0) > 1)
-    return int(first) if apart[first : first + 1].any() else len(grid)
+    return len(grid) - int(first) if apart[first : first + 1].any() else 0
 
 
-def _find_start(grid: Grid, kinds: np.ndarray, options: ReadOptions) -> tuple[int | None, int]:
-    """The header's row, if there is one, and the first row of data."""
-    kinds = kinds[:_HEAD_ROWS]
-    lower = kinds[len(kinds) // 2 :]
-    numeric = (lower >= WHOLE).sum(axis=0) > (lower == TEXT).sum(axis=0)
-    if not numeric.any():
-        return (None, 0) if options.header is False else (0, 1)
-    n_numbers = (kinds[:, numeric] >= WHOLE).sum(axis=1)
-    n_texts = (kinds[:, numeric] == TEXT).sum(axis=1)
-    # The first row that is surely data; rows with gaps may come before it.
-    solid = int(np.argmax(2 * n_numbers > n_numbers[len(kinds) // 2 :].max()))
-    if options.header is not False:
-        wordy = np.flatnonzero((n_texts > n_numbers)[:solid])
-        if (row := _best_header(grid, kinds, wordy)) is not None:
-            return row, row + 1
-    start = solid
-    full_width = grid.n_fields >= grid.n_fields[solid]
-    while start and full_width[start - 1] and not _is_title(kinds[start - 1], n_numbers[start - 1]):
-        start -= 1
-    if options.header is None:
-        _refuse_short_header(grid, kinds, start, options)
-    has_header = options.header
-    if has_header is None:
-        has_header = _names_are_numbers(grid.between(start, len(kinds)), kinds[start:], options)
-    return (start, start + 1) if has_header else (None, start)
-
-
-def _is_title(kinds: np.ndarray, n_numbers: int) -> bool:
-    return not n_numbers and (kinds == TEXT).any() and (kinds != EMPTY).sum() == 1
-
-
-def _best_header(grid: Grid, kinds: np.ndarray, candidates: np.ndarray) -> int | None:
-    """Of the rows of text that span the table, the one with the most different names."""
-    used = np.flatnonzero((kinds[len(kinds) // 2 :] != EMPTY).any(axis=0))
-    n_fields = np.median(grid.n_fields[len(kinds) // 2 : len(kinds)])
-    blocks = np.cumsum(np.diff(grid.row_numbers[: len(kinds)], prepend=0) > 1)
-    ranks = {}
-    for i in map(int, candidates):
-        cells = grid.row(i)
-        n_names = (kinds[i, used] != EMPTY).sum()
-        n_unnamed_index = int(not cells[0] and used[0] == 0)
-        # Between spaces only the count of words tells a header from a title.
-        fits = grid.delimiter != " " or n_fields - grid.n_fields[i] in (0, 1)
-        if fits and 2 * (n_names + n_unnamed_index) > len(used):
-            words = {cells[j] for j in used if kinds[i, j] == TEXT}
-            ranks[i] = (len(words) + n_unnamed_index, not cells[0].startswith("# "), blocks[i], -i)
-    return max(ranks, key=ranks.__getitem__, default=None)
-
-
-def _refuse_short_header(grid: Grid, kinds: np.ndarray, start: int, options: ReadOptions) -> None:
-    """Too few names directly above the data: a title, or decimal commas taken for delimiters."""
-    if start and grid.delimiter not in (" ", None):
-        n_names, n_fields = grid.n_fields[start - 1 : start + 1]
-        adjacent = np.diff(grid.row_numbers[start - 1 : start + 1]) == 1
-        splits_numbers = grid.delimiter == "," and n_fields == 2 and POINT not in kinds[start:]
-        if adjacent and n_names < n_fields and (n_names > 1 or splits_numbers):
-            raise _width_error(grid.row_numbers[start - 1], n_names, n_fields, options)
-
-
-def _names_are_numbers(grid: Grid, kinds: np.ndarray, options: ReadOptions) -> bool:
-    """Whether a first row such as 0, 1, 2 or a run of years or wavelengths is a header."""
-    rows = [_row_values(grid, kinds, i) for i in range(min(len(grid), 10))]
-    if len(rows) < 2 or not _is_series(rows[0]) or 2 * sum(map(_is_series, rows[1:])) >= len(rows):
-        return False
-    counts_columns = len(rows[0]) > 2 and np.array_equal(rows[0], np.arange(len(rows[0])))
-    has_fractions = (kinds[1:] > WHOLE).any() and (kinds[0] <= WHOLE).all()
-    names_a_column = ((kinds[0] < WHOLE) & (kinds[1:] >= WHOLE).all(axis=0)).any()
-    unnamed_index = kinds[0, 0] == EMPTY and (kinds[1:, 0] != EMPTY).all()
-    if (counts_columns and has_fractions) or names_a_column or unnamed_index:
-        return True
-    if len(rows[0]) == 2 and not has_fractions:
-        return False
-    raise InputError(
-        f"row {grid.row_numbers[0]} may be data, or column names that are numbers; "
-        f"give {options.say('header', True)} or {options.say('header', False)}"
-    )
-
-
-def _row_values(grid: Grid, kinds: np.ndarray, i: int) -> np.ndarray:
-    cells = grid.between(i, i + 1).cells
-    return to_floats(cells, kinds[i], "," if COMMA in kinds[i] else ".")[kinds[i] >= WHOLE]
-
-
-def _is_series(values: np.ndarray) -> bool:
-    """Consecutive, or evenly rising whole numbers, or sorted for longer than chance allows."""
-    if len(values) < 2 or not np.isfinite(values).all():
-        return False
-    steps = np.diff(values)
-    even = (values % 1 == 0).all() and (steps == steps[0]).all() and steps[0] > 0
-    if len(values) == 2:
-        return bool(even and steps[0] == 1 and (values[0] == 0 or 1800 < values[0] < 2200))
-    return bool(even or (len(values) >= 10 and ((steps > 0).all() or (steps < 0).all())))
-
-
-def _read_header(header: Grid, rows: Grid, options: ReadOptions) -> list[str]:
-    names, n_names = header.row(0), int(header.n_fields[0])
-    n_fields = min(int(np.median(rows.n_fields)), rows.width)
-    if all(set(rows.column(j).to_pylist()) == {""} for j in range(n_names, n_fields)):
-        return names
+def _aligned(headings: list[str], header: Grid, body: Grid, options: ReadOptions) -> list[str]:
+    """Each name above its own column."""
+    n_names = int(header.n_fields.max())
+    n_fields = min(int(np.median(body.n_fields)), body.width)
+    if not any(is_filled(column).any() for column in body.columns[n_names:n_fields]):
+        return headings
     # R's write.table gives its row names no field in the header.
-    first = rows.column(0)
-    may_name_rows = len(first.unique()) == len(rows) and (kinds_of(first) <= WHOLE).all()
+    first = body.columns[0]
+    may_name_rows = len(first.unique()) == len(body) and (spell(first).forms <= WHOLE).all()
     if n_names == n_fields - 1 and may_name_rows:
-        return ["", *names[:-1]]
-    raise _width_error(header.row_numbers[0], n_names, n_fields, options)
+        return ["", *headings[:-1]]
+    raise width_error(header.row_numbers[0], n_names, n_fields, options)
 
 
-def _check_rectangular(
-    rows: Grid, kinds: np.ndarray, header: list[str] | None, options: ReadOptions
-) -> None:
+def _check_rectangular(body: Grid, headings: list[str] | None, options: ReadOptions) -> None:
     """A row with too few or too many fields would put values under the wrong names."""
-    n_named = max((j + 1 for j, name in enumerate(header or []) if name), default=0)
-    width = max(n_named, int(np.bincount(rows.n_fields).argmax()))
-    used = np.flatnonzero((kinds[:, :width] != EMPTY).any(axis=0))
-    too_short = rows.n_fields < max(n_named, used.max(initial=0) + 1)
-    too_long = (rows.n_fields > rows.width) | (kinds[:, width:] != EMPTY).any(axis=1)
-    if len(ragged := np.flatnonzero(too_short | too_long)):
-        raise _width_error(rows.row_numbers[ragged[0]], rows.n_fields[ragged[0]], width, options)
-
-
-def _width_error(row: int, n_fields: int, width: int, options: ReadOptions) -> InputError:
-    return InputError(
-        f"row {row} has {n_fields} field{'s' * (int(n_fields) != 1)} where the table has {width}; "
-        f"mend it, or give {options.say_ignore_row(row)} or the right {options.say('delimiter')}"
-    )
+    n_named = max((j + 1 for j, name in enumerate(headings or []) if name.strip()), default=0)
+    width = max(n_named, int(np.bincount(body.n_fields).argmax()))
+    beyond_names = range(n_named, min(width, body.width))
+    used = (j + 1 for j in reversed(beyond_names) if is_filled(body.columns[j]).any())
+    is_ragged = (body.n_fields < next(used, n_named)) | (body.n_fields > body.width)
+    for column in body.columns[width:]:
+        is_ragged |= is_filled(column)
+    if is_ragged.any():
+        first = is_ragged.argmax()
+        raise width_error(body.row_numbers[first], body.n_fields[first], width, options)

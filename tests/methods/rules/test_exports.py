@@ -13,7 +13,9 @@ from gpclust.methods.rules.exports.sql import to_sql
 from gpclust.methods.rules.exports.text import to_text
 from gpclust.methods.rules.tree import Above, Among, Leaf, RuleTree, Split
 from gpclust.runtime.errors import InputError
-from gpclust.tables.kinds import Category, NumbersAsText
+from gpclust.tables.containers import raw_frame
+from gpclust.tables.kinds import Category, Number
+from gpclust.tables.options import ReadOptions
 from tests.methods.rules.runners import (
     run_duckdb,
     run_libreoffice,
@@ -56,8 +58,8 @@ def awkward_table(rng, n_rows, huge):
 
 def numbers_of(frame):
     columns = [
-        (Category(CATEGORIES[name]) if name in CATEGORIES else NumbersAsText()).numbers(column)
-        for name, column in frame.items()
+        (Category(CATEGORIES[name]) if name in CATEGORIES else Number()).read(cells, ReadOptions())
+        for name, cells in zip(frame, raw_frame(frame).columns, strict=True)
     ]
     numbers = np.column_stack(columns)
     return np.where(np.isin(numbers, CODES), np.nan, numbers)

@@ -1,6 +1,6 @@
 import pytest
 
-from gpclust.tables.files.reader import read_table
+from gpclust.tables.reading import read_table
 
 
 @pytest.fixture

@@ -18,9 +18,8 @@ def with_column(name, values, first=True):
 @pytest.mark.parametrize(
     ("name", "values", "why"),
     [
-        ("town", list("abcde"), "text, such as 'a'"),
-        ("smoker", [True, False, True, True, False], "text"),
-        ("share", ["5%", "7%", "1%", "2%", "3%"], "numbers with a unit"),
+        ("town", list("abcde"), "text"),
+        ("smoker", [True, False, True, True, False], "true or false"),
         ("seen", ["2024-01-15"] * 5, "dates"),
         ("seen", ["15.01.2024"] * 5, "dates"),
         ("seen", [20240115, 20231231, 20240115, 20240301, 20240115], "dates"),
@@ -31,7 +30,7 @@ def with_column(name, values, first=True):
         ("user_id", ["1", "2", "x7", "1", "2"], "named like ids"),
         ("Subject", [17, 4, 99, 23, 4], "named like ids"),
         ("start_time", [1700000000, 1700000060, 1700000090, 1700003000, 1700000001], "dates"),
-        ("lead", ["5", "<LOD", "<LOD", "<LOD", "7"], "mostly text, such as '<LOD'"),
+        ("lead", ["5", "<LOD", "<LOD", "<LOD", "7"], "mostly text"),
         ("area", ["01234", "90210", "10001", "60601", "02134"], "leading zeros"),
         ("X", [1, 2, 3, 4, 5], "row numbers"),
         ("n", [3, 0, 4, 1, 2], "row numbers"),

@@ -4,9 +4,10 @@ import shlex
 
 import pytest
 
-from gpclust.cli.reading import add_reading_flags, read_from_flags
+from gpclust.cli.reading import add_reading_flags, options_of
+from gpclust.datasets import read_table
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.options import READ_OPTIONS_SCHEMA, ReadOptions
+from gpclust.tables.options import READ_OPTIONS_SCHEMA, ReadOptions
 
 
 def parse(line):
@@ -18,9 +19,8 @@ def parse(line):
 def test_flags_config_keys_and_fields_are_the_same_options():
     fields = {field.name for field in dataclasses.fields(ReadOptions)} - {
         "from_flags",
-        "medians",
         "categories",
-        "category_columns",
+        "prefers_vectors",
     }
     assert set(vars(parse(""))) == set(READ_OPTIONS_SCHEMA) == fields
 
@@ -29,11 +29,11 @@ def test_following_each_message_in_turn_reads_the_file(tmp_path):
     path = tmp_path / "data.csv"
     path.write_text("a;b;kind\nm;kg;\n1,500;-x y;p\n2,250;4;q\n3,125;6;p\n4,500;8;q\n")
     line = "--label-column -1"
-    for fix in ("--ignore-rows 2", "--missing-value='-x y'", "--decimal comma", "--missing drop"):
+    for fix in ("--decimal comma", "--ignore-rows 2", "--missing-value='-x y'", "--missing drop"):
         with pytest.raises(InputError, match=fix):
-            read_from_flags(path, parse(line))
+            read_table(path, **options_of(parse(line)))
         line += f" {fix}"
-    table = read_from_flags(path, parse(line))
+    table = read_table(path, **options_of(parse(line)))
     assert (table.X.tolist(), table.labels.tolist()) == (
         [[2.25, 4], [3.125, 6], [4.5, 8]],
         [1, 0, 1],

@@ -9,7 +9,7 @@ from scipy.io import arff
 from gpclust.datasets import read_table
 from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.grid import LIMITS
+from gpclust.tables.files.limits import LIMITS
 from tests.reference import HANDL_FILES
 
 FRAME = pd.DataFrame(

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.grid import LIMITS
-from gpclust.tables.files.reader import read_table
+from gpclust.tables.files.limits import LIMITS
+from gpclust.tables.reading import read_table
 
 CLEAN = """name,größe,weight,count
 Ann,1.52,1250.5,3

@@ -11,10 +11,6 @@ import pytest
 
 from gpclust.datasets import read_table
 from gpclust.runtime.errors import InputError
-from gpclust.tables.files.contents import Kind
-from gpclust.tables.files.options import ReadOptions
-from gpclust.tables.files.reader import table_of
-from gpclust.tables.files.typed import from_arrow
 
 X = [0.5, 2.5, 1.5, 9.5]
 CODES = [3, 1, 3, 2]
@@ -28,12 +24,12 @@ def path(tmp_path):
 @pytest.mark.parametrize(
     ("values", "why", "numbers"),
     [
-        (pd.Categorical(CODES), "categories, such as '3'", CODES),
+        (pd.Categorical(CODES), "categories", CODES),
         (pd.Categorical([1.234, 2.5, 2.5, 1.234]), "categories", [1.234, 2.5, 2.5, 1.234]),
         (pd.Categorical(list("3132")), "categories", CODES),
-        (list("3132"), "text, such as '3'", CODES),
+        (list("3132"), "text", CODES),
         ([True, False, True, True], "true or false", [1, 0, 1, 1]),
-        (pd.to_timedelta(CODES, unit="s").as_unit("s"), "dates or times", CODES),
+        (pd.to_timedelta(CODES, unit="D").as_unit("s"), "dates or times", CODES),
         (pd.period_range("2024-01", periods=4, freq="M")[::-1], "dates or times", None),
         ([datetime.date(2024, 1, day) for day in CODES], "dates or times", None),
         ([[1.5], [], [2, 3], None], "lists or records", None),
@@ -44,9 +40,8 @@ def path(tmp_path):
 def test_only_numbers_are_features_unless_asked_for(path, values, why, numbers):
     frame = pd.DataFrame({"v": values, "x": X})
     frame.to_parquet(path)
-    contents = from_arrow(pa.Table.from_pandas(frame), "a frame", ReadOptions())
-    for table in (read_table(path), table_of(contents, "frame", ReadOptions())):
-        assert table.feature_names == ["x"] and table.left_out["v"].startswith(why)
+    table = read_table(path)
+    assert table.feature_names == ["x"] and table.left_out["v"] == why
     assert read_table(path, ignore_rows=2).X[:, 0].tolist() == [0.5, 1.5, 9.5]
     if numbers:
         assert read_table(path, feature_columns=["v"]).X[:, 0].tolist() == numbers
@@ -54,7 +49,7 @@ def test_only_numbers_are_features_unless_asked_for(path, values, why, numbers):
 
 def test_a_dictionary_needs_no_word_from_pandas(path):
     pq.write_table(pa.table({"v": pa.array(CODES).dictionary_encode(), "x": X}), path)
-    assert read_table(path).left_out == {"v": "categories, such as '3'"}
+    assert read_table(path).left_out == {"v": "categories"}
 
 
 def test_a_record_array(tmp_path):
@@ -63,14 +58,8 @@ def test_a_record_array(tmp_path):
     np.save(tmp_path / "a.npy", array)
     table = read_table(tmp_path / "a.npy")
     assert table.X[:, 0].tolist() == X
-    assert list(table.left_out.values()) == ["dates or times", "lists or records", "true or false"]
-
-
-def test_columns_keep_their_values():
-    frame = pd.DataFrame({"a": pd.Categorical(CODES), "b": [True, None, False, True]})
-    a, b = from_arrow(pa.Table.from_pandas(frame), "a frame", ReadOptions()).columns
-    assert (a.kind, a.values.to_pylist()) == (Kind.CATEGORY, CODES)
-    assert (b.kind, b.values.to_pylist()) == (Kind.BOOLEAN, [True, None, False, True])
+    assert table.feature_names == ["x", "pair[0]", "pair[1]"]
+    assert list(table.left_out.values()) == ["dates or times", "true or false"]
 
 
 def test_random_numbers_of_every_type_come_back_as_the_nearest_float(path):
@@ -104,13 +93,11 @@ def test_a_column_that_varies_by_its_types_rounding_is_constant(tmp_path, path, 
     assert read_table(tmp_path / "a.npy").X.tolist() == array[:3].tolist()
 
 
-def test_the_advice_on_a_column_of_lists_works(tmp_path, path):
+def test_lists_of_one_length_are_features(path):
     pd.DataFrame({"embedding": [[1.5, 2], [3, 4.5]]}).to_parquet(path)
-    for options in ({}, {"keep_columns": "embedding"}):
-        with pytest.raises(InputError, match=r"numpy\.save\('a.npy', numpy\.stack\(lists\)\)"):
-            read_table(path, **options)
-    np.save(tmp_path / "a.npy", np.stack(pd.read_parquet(path)["embedding"]))
-    assert read_table(tmp_path / "a.npy").X.tolist() == [[1.5, 2], [3, 4.5]]
+    table = read_table(path)
+    assert table.X.tolist() == [[1.5, 2], [3, 4.5]]
+    assert table.feature_names == ["embedding[0]", "embedding[1]"]
 
 
 def test_the_advice_on_a_column_of_records_works(path):

@@ -7,7 +7,7 @@ from gpclust.gp.primitive import Written
 from gpclust.methods.rules.exports.arithmetic import OPERATORS, write
 from gpclust.methods.rules.exports.branches import chain
 from gpclust.methods.rules.tree import Among, Node, RuleTree, Test
-from gpclust.tables.kinds import category_key
+from gpclust.tables.kinds.categories import category_key
 
 _HEAD = '''def predict(row):
     """The label of one row, which is a mapping from column names to values."""

@@ -10,7 +10,7 @@ from gpclust.methods.rules.exports.arithmetic import OPERATORS, number_text, wri
 from gpclust.methods.rules.exports.branches import chain, columns_in
 from gpclust.methods.rules.tree import Among, Leaf, Node, RuleTree, Test
 from gpclust.runtime.errors import InputError
-from gpclust.tables.kinds import category_key
+from gpclust.tables.kinds.categories import category_key
 
 # As databases print what is no finite number, and as CSV files write a gap. SQLite takes such
 # text for 0, and DuckDB takes NaN for the largest of numbers.

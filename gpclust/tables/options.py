@@ -1,24 +1,25 @@
 """How to read a data file: keys of a config, or flags of a command. Imports nothing heavy."""
 
 import codecs
+import csv
+import io
 import os
 import re
 import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from gpclust.runtime.errors import InputError
 
 # A name, or a position: 1 is the first column and -1 the last.
-Column = str | int
+NameOrPlace = str | int
 
 MISSING_POLICIES = ("error", "drop", "impute")
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
 LIST_OPTIONS = ("ignore_columns", "id_columns", "feature_columns", "keep_columns", "missing_values")
-# These hold for other files from the same source, so a model remembers them. Row numbers do not.
-FILE_FORMAT = ("delimiter", "decimal", "header", "sheet", "encoding")
+DATE_ORDERS = ("day-first", "month-first")
 
 _WORD = {"type": ["string", "integer"]}
 READ_OPTIONS_SCHEMA: dict[str, Any] = {
@@ -30,6 +31,8 @@ READ_OPTIONS_SCHEMA: dict[str, Any] = {
     "missing": {"enum": list(MISSING_POLICIES)},
     "delimiter": {"type": "string"},
     "decimal": {"enum": [*DECIMAL_MARKS, *DECIMAL_MARKS.values()]},
+    "dates": {"enum": list(DATE_ORDERS)},
+    "ordered": {"type": "object", "additionalProperties": {"type": "array"}},
     "header": {"type": "boolean"},
     "ignore_rows": _WORD,
     "sheet": _WORD,
@@ -46,27 +49,28 @@ def flag_for(option: str) -> str:
 class ReadOptions:
     """What the user says about a file. What is left as None is worked out from the file."""
 
-    label_column: Column | None = None
+    label_column: NameOrPlace | None = None
     labels_path: str | os.PathLike[str] | None = None
     noise_label: str | float | None = None
-    ignore_columns: Sequence[Column] = ()
-    id_columns: Sequence[Column] = ()
-    feature_columns: Sequence[Column] = ()
-    keep_columns: Sequence[Column] = ()
+    ignore_columns: Sequence[NameOrPlace] = ()
+    id_columns: Sequence[NameOrPlace] = ()
+    feature_columns: Sequence[NameOrPlace] = ()
+    keep_columns: Sequence[NameOrPlace] = ()
+    ordered: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     missing: str = "error"
     missing_values: Sequence[str | float] = ()
     delimiter: str | None = None
     decimal: str | None = None
+    dates: str | None = None
     header: bool | None = None
     ignore_rows: str | int | None = None
     sheet: str | int | None = None
     encoding: str = "utf-8"
     # Whether columns of categories are read too, for `Table.frame`.
     categories: bool = False
-    # Not for users: the command line's wording, and a model's medians and categories for new rows.
+    # Not for users: whether messages name flags, and whether a vector is all that is to be used.
     from_flags: bool = False
-    medians: Sequence[float] = ()
-    category_columns: Sequence[str] | None = None
+    prefers_vectors: bool = False
 
     def __post_init__(self) -> None:
         for name in LIST_OPTIONS:
@@ -75,6 +79,8 @@ class ReadOptions:
             object.__setattr__(self, name, () if items is None else tuple(items))
         self._settle("missing", {policy: policy for policy in MISSING_POLICIES})
         self._settle("decimal", DECIMAL_MARKS)
+        self._settle("dates", {order: order for order in DATE_ORDERS})
+        object.__setattr__(self, "ordered", dict(self.ordered or {}))
         if self.delimiter is not None and not re.fullmatch(r'[^\w"\r\n]', self.delimiter):
             self._settle("delimiter", DELIMITERS | {"\\t": "\t"})
         if self.label_column is not None and self.labels_path is not None:
@@ -89,6 +95,10 @@ class ReadOptions:
                 f"{self.say('encoding', self.encoding)} is no known encoding"
             ) from None
         self.ignored_rows()
+
+    @property
+    def missing_words(self) -> tuple[str, ...]:
+        return tuple(map(str, self.missing_values))
 
     def _settle(self, option: str, choices: dict[str, str]) -> None:
         value = getattr(self, option)
@@ -121,6 +131,16 @@ class ReadOptions:
             return flag_for(f"no_{option}" if value is False else option)
         joint = "=" if str(value).startswith("-") else " "
         return flag_for(option) + joint + shlex.quote(str(value))
+
+    def say_either(self, option: str, *values: object) -> str:
+        return " or ".join(self.say(option, value) for value in values)
+
+    def say_ordered(self, column: str, levels: Sequence[str]) -> str:
+        if not self.from_flags:
+            return f"`ordered={ {column: list(levels)}!r}`"
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(levels)
+        return self.say("ordered", f"{column}={line.getvalue()}")
 
     def say_ignore_row(self, row: int | str) -> str:
         """The `ignore_rows` that also leaves out this row, or these rows."""

@@ -1,4 +1,4 @@
-"""The table of a fit, which its folder keeps so that `select` does not need the data file."""
+"""The table of a fit, which its folder keeps so that later commands do not need the data file."""
 
 import json
 from dataclasses import dataclass
@@ -13,17 +13,19 @@ import pyarrow.parquet as pq
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.files import atomic_path
 from gpclust.runtime.parquet import has_known_format, with_format
-from gpclust.tables.files.table import COLUMNS_CHOSEN, Table
+from gpclust.tables.finding import IGNORED
+from gpclust.tables.inputs import numbers_under
+from gpclust.tables.schema import Rows, Schema
+from gpclust.tables.table import Table, frame_of
 
 _KEY = b"gpclust_fit"
 _ID, _COLUMN = "id:", "column:"
 
 
 @dataclass(frozen=True, eq=False)
-class FitTable:
-    """The rest is as in `reading.table.Table`. `notes` say what was read, a line each."""
+class FitTable(Rows):
+    """The rest is as in `Table`. `notes` say what was read, a line each."""
 
-    frame: pd.DataFrame
     ids: pd.DataFrame
     kept: np.ndarray
     row_numbers: np.ndarray
@@ -35,14 +37,16 @@ class FitTable:
 
     @classmethod
     def of(cls, table: Table, title: str, notes: list[str]) -> Self:
-        rows = table.frame, table.ids, table.kept, table.row_numbers
+        rows = table.schema, table.numbers, table.ids, table.kept, table.row_numbers
         return cls(*rows, table.labels, table.classes, title, notes)
 
     def save(self, path: Path) -> None:
         """A row for each row of the data, in which one that was dropped has only its ids."""
         facts = {"row": self.row_numbers} | ({} if self.labels is None else {"class": self.labels})
-        clustered = _to_arrow(self.frame.add_prefix(_COLUMN).assign(**facts))
-        table = clustered.take(pa.array(self.kept.cumsum() - 1, mask=~self.kept))
+        frame = frame_of(self).add_prefix(_COLUMN).assign(**facts)
+        table = pa.table({name: pa.array(column) for name, column in frame.items()})
+        if not self.kept.all():
+            table = table.take(pa.array(self.kept.cumsum() - 1, mask=~self.kept))
         for name, column in self.ids.items():
             table = table.append_column(f"{_ID}{name}", pa.array(column))
         table = with_format(table)
@@ -52,7 +56,7 @@ class FitTable:
             pq.write_table(table, scratch, compression="zstd")
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, schema: Schema) -> Self:
         try:
             with path.open("rb") as file:
                 table = pq.ParquetFile(file).read()
@@ -60,18 +64,23 @@ class FitTable:
                 raise ValueError
             classes, title, notes = json.loads(table.schema.metadata[_KEY])
             kept = table["row"].is_valid().to_numpy()
-            ids = _named(table, _ID).reindex(range(len(kept)))
+            ids = _named(table, _ID).to_pandas().reindex(range(len(kept)))
         except (pa.ArrowException, ValueError, TypeError, KeyError):
             raise InputError(f"{path} is damaged, or not as this gpclust writes it") from None
-        frame = _named(table := table.filter(kept), _COLUMN)
-        frame.attrs[COLUMNS_CHOSEN] = True
+        table = table.filter(kept)
+        try:
+            numbers, _ = numbers_under(schema, _named(table, _COLUMN), "the model")
+        except InputError:
+            raise InputError(f"{path} does not have the rows of its model; fit again") from None
         labels = table["class"].to_numpy() if "class" in table.column_names else None
-        return cls(frame, ids, kept, table["row"].to_numpy(), labels, classes, title, notes)
+        return cls(
+            schema, numbers, ids, kept, table["row"].to_numpy(), labels, classes, title, notes
+        )
 
     @classmethod
     def recovered(cls, model: Any, labels_path: Path) -> Self | None:
-        """Release 1 kept no table, but its scaling can be undone and its labels have the ids."""
-        if not hasattr(model, "feature_names_in_") or (frame := unscaled_rows(model)) is None:
+        """For a folder without its table: the model has the rows, and its labels have the ids."""
+        if not model.schema_.is_named or (rows := unscaled_rows(model)) is None:
             return None
         try:
             written = pd.read_csv(
@@ -85,11 +94,23 @@ class FitTable:
             raise InputError(f"{labels_path} no longer has the model's clusters; fit again")
         notes = [f"The rows are the model's own, and are numbered as in {labels_path.name}."]
         lines = np.flatnonzero(kept) + 2
-        return cls(frame, written, kept, lines, None, [], "the data", notes, is_exact=False)
+        return cls(
+            rows.schema,
+            rows.numbers,
+            written,
+            kept,
+            lines,
+            None,
+            [],
+            "the data",
+            notes,
+            is_exact=False,
+        )
 
     def row_names(self) -> list[str]:
         """The first id column that tells rows apart, words before numbers; else their numbers."""
-        ids = self.ids[self.kept]
+        ignored = [column.name for column in self.schema if column.reason == IGNORED]
+        ids = self.ids[self.kept].drop(columns=ignored, errors="ignore")
         for column in sorted((ids[name] for name in ids), key=lambda c: c.str.isdecimal().all()):
             if column.nunique() > len(ids) / 2:
                 # A bare number would pass for a row's.
@@ -101,23 +122,16 @@ class FitTable:
         return None if self.labels is None else np.array([*self.classes, "noise"])[self.labels]
 
 
-def _to_arrow(frame: pd.DataFrame) -> pa.Table:
-    return pa.table({name: pa.array(column) for name, column in frame.items()})
-
-
-def _named(table: pa.Table, prefix: str) -> pd.DataFrame:
+def _named(table: pa.Table, prefix: str) -> pa.Table:
     names = [name for name in table.column_names if name.startswith(prefix)]
-    return table.select(names).to_pandas().rename(columns=lambda name: name.removeprefix(prefix))
+    return table.select(names).rename_columns([name.removeprefix(prefix) for name in names])
 
 
-def unscaled_rows(model: Any) -> pd.DataFrame | None:
+def unscaled_rows(model: Any) -> Rows | None:
     """The rows that a model holds, in their own units, if its preparation can be undone."""
-    kinds, scaling = model.preparation_.kinds, model.preparation_.scaling
-    if not hasattr(model, "rows_") or not all(kind.is_measured for kind in kinds):
+    schema, scaling = model.schema_, model.preparation_.scaling
+    if not hasattr(model, "rows_") or not schema.is_measured.all():
         return None
     features = model.rows_ * scaling.span + scaling.minimum
-    if not np.allclose(scaling.apply(features), model.rows_, atol=1e-6):
-        return None
-    frame = pd.DataFrame(features, columns=getattr(model, "feature_names_in_", None))
-    frame.attrs[COLUMNS_CHOSEN] = True
-    return frame
+    is_undone = np.allclose(scaling.apply(features), model.rows_, atol=1e-6)
+    return Rows(schema, features) if is_undone else None

@@ -1,0 +1,31 @@
+"""A user's names, cells and rows as parts of a message."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def plain(text: str) -> str:
+    """Text on one line, without control characters, in one spelling of its accents."""
+    visible = "".join(" " if unicodedata.category(c) == "Cc" else c for c in text)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def quoted(text: str) -> str:
+    """A user's text, short enough for a message."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def some_of(items: Sequence[str], most: int = 12) -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def name_some(names: Sequence[str], most: int = 12) -> str:
+    return some_of([quoted(name) for name in names], most)
+
+
+def name_rows(numbers: np.ndarray | list[int], most: int = 10) -> str:
+    noun = "rows" if len(numbers) > 1 else "row"
+    return f"{noun} {some_of([str(number) for number in numbers], most)}"
