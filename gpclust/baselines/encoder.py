@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 
 from gpclust.formats.pickles import Pickled
-from gpclust.tables.containers import COLUMNS_CHOSEN
 from gpclust.tables.preparation import new_rows, prepare
+from gpclust.tables.raw.containers import COLUMNS_CHOSEN
 
 
 class TableEncoder(TransformerMixin, Pickled):

@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.files import atomic_path
 from gpclust.runtime.parquet import has_known_format, with_format
-from gpclust.tables.finding import IGNORED
 from gpclust.tables.inputs import numbers_under
+from gpclust.tables.raw.finding import IGNORED
 from gpclust.tables.schema import Rows, Schema
 from gpclust.tables.table import Table, frame_of
 

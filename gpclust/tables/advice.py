@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpclust.runtime.wording import counted
-from gpclust.tables.cells import UNSAVED, Cells, Declared, Origin, RawTable
 from gpclust.tables.errors import NoColumnsError
-from gpclust.tables.finding import ID, IGNORED, LABELS
 from gpclust.tables.kinds.categories import UNSEEN, Category
 from gpclust.tables.kinds.dates import are_dates
 from gpclust.tables.kinds.numbers import Constant, Number, truth_words
+from gpclust.tables.kinds.surveys import likely_order
 from gpclust.tables.kinds.unused import NOT_ASKED_FOR, is_named_like_ids
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import UNSAVED, Cells, Declared, Origin, RawTable
+from gpclust.tables.raw.finding import ID, IGNORED, LABELS
 from gpclust.tables.schema import Column, Schema
-from gpclust.tables.surveys import likely_order
 from gpclust.tables.wording import name_some, quoted, some_of
 
 _LEAST_ROWS_TO_SUSPECT = 20

@@ -4,16 +4,16 @@ import numpy as np
 
 from gpclust.runtime.errors import InputError
 from gpclust.tables.advice import how_to_use, no_columns_error
-from gpclust.tables.cells import Cells, Origin, RawTable
-from gpclust.tables.finding import Finder
 from gpclust.tables.kinds import KINDS
 from gpclust.tables.kinds.base import Hints, Kind, Wish
 from gpclust.tables.kinds.unused import NOT_ASKED_FOR, Unused
 from gpclust.tables.kinds.vectors import Vector
 from gpclust.tables.marks import marks_for_fit
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import Cells, Origin, RawTable
+from gpclust.tables.raw.finding import Finder
+from gpclust.tables.raw.spelling import MISSING
 from gpclust.tables.schema import Column, Schema
-from gpclust.tables.spelling import MISSING
 from gpclust.tables.wording import quoted
 
 _MOST_GAP_WORDS = 20

@@ -8,17 +8,17 @@ import numpy as np
 
 from gpclust.runtime.errors import InputError
 from gpclust.tables.advice import notices_of_fit
-from gpclust.tables.cells import Origin, RawTable
-from gpclust.tables.containers import as_array, raw_array, raw_frame
 from gpclust.tables.deciding import decide_schema
 from gpclust.tables.files.formats import read_columns
+from gpclust.tables.files.totals import refuse_totals
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.matching import matched
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import Origin, RawTable
+from gpclust.tables.raw.containers import as_array, raw_array, raw_frame
 from gpclust.tables.reading import naming, open_for
 from gpclust.tables.schema import Rows, Schema
 from gpclust.tables.table import Table, frame_of
-from gpclust.tables.totals import refuse_totals
 from gpclust.tables.values import read_numbers, refuse_gaps
 
 

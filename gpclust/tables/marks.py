@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from gpclust.tables.cells import Cells, Origin, RawTable
-from gpclust.tables.spelling import BRACKETS, COMMA, POINT, UNSURE_COMMA, UNSURE_POINT
+from gpclust.tables.raw.cells import Cells, Origin, RawTable
+from gpclust.tables.raw.spelling import BRACKETS, COMMA, POINT, UNSURE_COMMA, UNSURE_POINT
 
 _POINT_CURRENCIES = {"$", "US$", "£", "¥", "₹"}
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import Origin, RawTable
-from gpclust.tables.finding import Finder
 from gpclust.tables.kinds.base import Hints
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.kinds.unused import Unused
 from gpclust.tables.marks import marks_for_new_rows
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import Origin, RawTable
+from gpclust.tables.raw.finding import Finder
 from gpclust.tables.schema import Column, Schema
 from gpclust.tables.wording import name_some, quoted
 

@@ -16,19 +16,19 @@ import pandas as pd
 
 from gpclust.runtime.errors import InputError
 from gpclust.tables import advice
-from gpclust.tables.cells import UNSAVED, Origin, RawTable
 from gpclust.tables.deciding import decide_schema
 from gpclust.tables.files.formats import read_columns
-from gpclust.tables.finding import Finder
+from gpclust.tables.files.labels import read_labels
+from gpclust.tables.files.totals import refuse_totals
 from gpclust.tables.kinds.categories import Category, as_categorical
 from gpclust.tables.kinds.ordered import Ordered
 from gpclust.tables.kinds.unused import EMPTY_COLUMN, NOT_ASKED_FOR
-from gpclust.tables.labels import read_labels
 from gpclust.tables.matching import ABSENT, matched, measures_nothing
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import UNSAVED, Origin, RawTable
+from gpclust.tables.raw.finding import Finder
 from gpclust.tables.schema import Schema
 from gpclust.tables.table import Table
-from gpclust.tables.totals import refuse_totals
 from gpclust.tables.values import read_numbers, refuse_gaps
 from gpclust.tables.wording import name_rows
 

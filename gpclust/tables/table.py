@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from gpclust.runtime.wording import counted
-from gpclust.tables.containers import COLUMNS_CHOSEN
 from gpclust.tables.kinds.unused import WORDS
+from gpclust.tables.raw.containers import COLUMNS_CHOSEN
 from gpclust.tables.schema import Rows
 from gpclust.tables.wording import name_some, quoted
 

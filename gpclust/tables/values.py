@@ -6,13 +6,13 @@ import numpy as np
 
 from gpclust.geometry.limits import LARGEST_VALUE
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import UNSAVED, RawTable
 from gpclust.tables.errors import UnreadableCell
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.matching import ABSENT
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import UNSAVED, RawTable
+from gpclust.tables.raw.spelling import numbers_among
 from gpclust.tables.schema import Column, Schema
-from gpclust.tables.spelling import numbers_among
 from gpclust.tables.wording import quoted
 
 _MOST_NAMED = 5

@@ -46,7 +46,7 @@ class Inputs:
         """A copy of the dataset as the user has it: a DataFrame, or else an array."""
         if self.table is None:
             return self.X.copy()
-        from gpclust.tables.containers import COLUMNS_CHOSEN
+        from gpclust.tables.raw.containers import COLUMNS_CHOSEN
 
         frame = self.table.to_pandas()
         frame.attrs[COLUMNS_CHOSEN] = True

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import Cells, Declared, Origin, RawTable
 from gpclust.tables.files.grid import Record, grid_of_records
 from gpclust.tables.files.limits import check_size
 from gpclust.tables.files.text import lines_of, read_utf8, without_rows
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import Cells, Declared, Origin, RawTable
 from gpclust.tables.wording import name_rows, quoted
 
 # A comment, a brace, a quoted value or a bare one. Commas and spaces alike stand between them.

@@ -18,12 +18,12 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.cell_range import CellRange
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.arrow import text_of
-from gpclust.tables.cells import UNSAVED, is_within
 from gpclust.tables.files.grid import Grid, Record, grid_of_records
 from gpclust.tables.files.limits import check_limits, check_size
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import WHOLE, spell
+from gpclust.tables.raw.arrow import text_of
+from gpclust.tables.raw.cells import UNSAVED, is_within
+from gpclust.tables.raw.spelling import WHOLE, spell
 from gpclust.tables.wording import name_some, quoted
 
 _SAMPLE_ROWS = 50

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import RawTable
 from gpclust.tables.files.arff import read_arff
 from gpclust.tables.files.delimited import read_delimited
 from gpclust.tables.files.grid import Grid
@@ -13,6 +12,7 @@ from gpclust.tables.files.limits import check_limits
 from gpclust.tables.files.npy import read_npy
 from gpclust.tables.files.parquet import PARQUET_ENDINGS, is_parquet, read_parquet
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import RawTable
 from gpclust.tables.wording import plain
 
 _UNSUPPORTED = {

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpclust.tables.spelling import trimmed
+from gpclust.tables.raw.spelling import trimmed
 
 _BATCH_CELLS = 200_000
 

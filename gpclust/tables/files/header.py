@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import Cells
 from gpclust.tables.files.grid import Grid
-from gpclust.tables.finding import loose_name
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import EMPTY, POINT, TEXT, WHOLE
+from gpclust.tables.raw.cells import Cells
+from gpclust.tables.raw.finding import loose_name
+from gpclust.tables.raw.spelling import EMPTY, POINT, TEXT, WHOLE
 
 _MOST_ROWS_ABOVE = 30
 

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import Cells, Origin, RawTable
 from gpclust.tables.files.grid import Grid, is_filled
 from gpclust.tables.files.header import Head, find_header, width_error
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import EMPTY, TEXT, WHOLE, spell
+from gpclust.tables.raw.cells import Cells, Origin, RawTable
+from gpclust.tables.raw.spelling import EMPTY, TEXT, WHOLE, spell
 from gpclust.tables.wording import name_rows
 
 _EDGE_ROWS = 200  # Titles and footnotes are looked for in this many.

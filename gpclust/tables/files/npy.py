@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.arrow import from_numpy
-from gpclust.tables.cells import Origin, RawTable
 from gpclust.tables.files.parquet import check_shape, file_cells
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.arrow import from_numpy
+from gpclust.tables.raw.cells import Origin, RawTable
 
 
 def read_npy(path: Path, options: ReadOptions) -> RawTable:

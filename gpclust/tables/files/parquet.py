@@ -13,10 +13,10 @@ import pyarrow.parquet as pq
 
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.wording import counted
-from gpclust.tables.arrow import cells_of
-from gpclust.tables.cells import Cells, Declared, Origin, RawTable
 from gpclust.tables.files.limits import check_limits, check_size
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.arrow import cells_of
+from gpclust.tables.raw.cells import Cells, Declared, Origin, RawTable
 from gpclust.tables.wording import name_some, plain
 
 PARQUET_ENDINGS = (".parquet", ".pq")

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from gpclust.runtime.errors import InputError
 from gpclust.tables.files.limits import LIMITS, check_limits
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import TEXT, WHOLE, spell
+from gpclust.tables.raw.spelling import TEXT, WHOLE, spell
 
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 500_000

@@ -8,8 +8,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpclust.tables.cells import Cells
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import Cells
 
 
 class Wish(IntEnum):

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gpclust.tables.cells import Cells, Declared
 from gpclust.tables.kinds.base import Hints, Kind, Wish
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import MISSING, matches, spell
+from gpclust.tables.raw.cells import Cells, Declared
+from gpclust.tables.raw.spelling import MISSING, matches, spell
 from gpclust.tables.wording import name_some
 
 Value = str | int | float | bool

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import Cells, Declared
 from gpclust.tables.kinds.base import Hints, Kind, Wish
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import DATE, matches
+from gpclust.tables.raw.cells import Cells, Declared
+from gpclust.tables.raw.spelling import DATE, matches
 from gpclust.tables.wording import quoted
 
 _ISO = "ISO8601"

@@ -7,13 +7,12 @@ from typing import ClassVar, Self
 import numpy as np
 import pyarrow as pa
 
-from gpclust.tables.cells import Cells, Declared
 from gpclust.tables.errors import UnreadableCell
 from gpclust.tables.kinds.base import Hints, Kind, Wish
 from gpclust.tables.kinds.gap_codes import find_gap_codes
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.scaling import is_varying
-from gpclust.tables.spelling import (
+from gpclust.tables.raw.cells import Cells, Declared
+from gpclust.tables.raw.spelling import (
     BRACKETS,
     COMMA,
     PERCENT,
@@ -22,6 +21,7 @@ from gpclust.tables.spelling import (
     UNSURE_POINT,
     matches,
 )
+from gpclust.tables.scaling import is_varying
 
 TRUE, FALSE = "(?i)true|yes", "(?i)false|no"
 _NARROW = {pa.float16(): "float16", pa.float32(): "float32"}

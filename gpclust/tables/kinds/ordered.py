@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import Cells
 from gpclust.tables.kinds.base import Hints, Kind, Wish
 from gpclust.tables.kinds.categories import category_key
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import Cells
 from gpclust.tables.wording import name_some, plain, quoted, some_of
 
 

@@ -6,12 +6,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from gpclust.tables.cells import UNSAVED, Cells, Declared
 from gpclust.tables.kinds.base import Hints, Kind, Wish
 from gpclust.tables.kinds.dates import are_dates
 from gpclust.tables.kinds.numbers import truth_words
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import matches
+from gpclust.tables.raw.cells import UNSAVED, Cells, Declared
+from gpclust.tables.raw.spelling import matches
 
 EMPTY_COLUMN, NOT_ASKED_FOR, DATES = "empty", "not asked for", "dates or times"
 # The reasons that hold only for methods that take no categories.

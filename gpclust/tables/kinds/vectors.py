@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpclust.tables.cells import Cells, as_floats, is_numeric
 from gpclust.tables.errors import UnreadableCell
 from gpclust.tables.files.limits import LIMITS, check_size
 from gpclust.tables.kinds.base import Hints, Kind
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import matches, spell
+from gpclust.tables.raw.cells import Cells, as_floats, is_numeric
+from gpclust.tables.raw.spelling import matches, spell
 
 _WRITTEN = r"(?i)\[\s*(([-+]?[\d.]+(e[-+]?\d+)?|nan)([\s,]+|\s*\]$))+"
 

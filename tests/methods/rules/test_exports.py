@@ -13,9 +13,9 @@ from gpclust.methods.rules.exports.sql import to_sql
 from gpclust.methods.rules.exports.text import to_text
 from gpclust.methods.rules.tree import Above, Among, Leaf, RuleTree, Split
 from gpclust.runtime.errors import InputError
-from gpclust.tables.containers import raw_frame
 from gpclust.tables.kinds import Category, Number
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.containers import raw_frame
 from tests.methods.rules.runners import (
     run_duckdb,
     run_libreoffice,

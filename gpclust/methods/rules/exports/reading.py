@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gpclust.tables.raw.spelling import numbers_among
 from gpclust.tables.schema import Schema
-from gpclust.tables.spelling import numbers_among
 
 
 def gap_codes(schema: Schema) -> list[float]:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import Cells, Declared
+from gpclust.tables.raw.cells import Cells, Declared
 
 
 def cells_of(field: pa.Field, column: pa.ChunkedArray) -> Cells:

@@ -10,9 +10,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from gpclust.runtime.memory import require_memory
-from gpclust.tables.arrow import cells_of, from_numpy, text_of
-from gpclust.tables.cells import Cells, Declared, Origin, RawTable
 from gpclust.tables.files.header import joined_names
+from gpclust.tables.raw.arrow import cells_of, from_numpy, text_of
+from gpclust.tables.raw.cells import Cells, Declared, Origin, RawTable
 
 # In a frame's `attrs`: the reader, or its user, has already said which columns to leave out.
 COLUMNS_CHOSEN = "gpclust_columns_chosen"

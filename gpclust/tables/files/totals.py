@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import RawTable
 from gpclust.tables.options import ReadOptions
+from gpclust.tables.raw.cells import RawTable
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _MEAN = re.compile(r"(mean|average|avg):?", re.IGNORECASE)

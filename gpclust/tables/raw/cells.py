@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpclust.tables.spelling import (
+from gpclust.tables.raw.spelling import (
     EMPTY,
     MISSING,
     TEXT,

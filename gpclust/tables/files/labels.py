@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import RawTable
 from gpclust.tables.files.formats import read_file
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.spelling import EMPTY, MISSING, TEXT, spell, trimmed
+from gpclust.tables.raw.cells import RawTable
+from gpclust.tables.raw.spelling import EMPTY, MISSING, TEXT, spell, trimmed
 from gpclust.tables.wording import plain, quoted
 
 NOISE = -1

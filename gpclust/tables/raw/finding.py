@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.cells import RawTable
 from gpclust.tables.options import NameOrPlace, ReadOptions
+from gpclust.tables.raw.cells import RawTable
 from gpclust.tables.wording import name_some, plain, quoted
 
 # Why the user left a column out.
