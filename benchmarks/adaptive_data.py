@@ -1,6 +1,6 @@
-"""The labelled data on which AdaptiveGPGC is measured. Most needs GPCLUST_DATA.
+"""The data on which AdaptiveGPGC is measured. It needs GPCLUST_DATA.
 
-Every third file of handl/ and of suite/, in order of name, was held back while it was designed.
+Every third labelled table of a group, in order of name, was held back while it was tuned.
 """
 
 import os
@@ -10,20 +10,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn import datasets
+import pandas as pd
 
-from gpclust.datasets.generation import generate
-from gpclust.tables.reading import read_table
 from tests.reference import HANDL_FILES, load_handl, scale
 
 _FRESH_SEED = 2024
 
 
 class Case(NamedTuple):
-    """Scaled rows, and one or more reference partitions in which noise is -1."""
+    """Rows, and one or more reference partitions in which noise is -1."""
 
     name: str
-    X: np.ndarray
+    X: np.ndarray | pd.DataFrame
     references: list[np.ndarray]
     held_back: bool = True
 
@@ -55,27 +53,45 @@ def noise() -> Iterator[Case]:
             yield Case(f"{name}+{count} {kind}", scale(np.c_[X, added]), references, held_back)
 
 
-def opensubspace() -> Iterator[Case]:
-    for path in sorted(_folder("opensubspace").glob("*.arff")):
-        table = read_table(path)
-        yield Case(path.stem, scale(table.X), [table.labels])
+def real() -> Iterator[Case]:
+    """The labelled tables of real/ and more-real/, as they are."""
+    paths = (path for name in ("real", "more-real") for path in _folder(name).glob("*.csv.gz"))
+    for place, path in enumerate(sorted(paths, key=lambda path: path.name.removesuffix(".csv.gz"))):
+        frame = pd.read_csv(path)
+        classes = pd.factorize(frame.pop("class"))[0]
+        yield Case(path.name.removesuffix(".csv.gz"), frame, [classes], place % 3 == 2)
 
 
-def fresh() -> Iterator[Case]:
-    """Newly generated sets, and two that come with scikit-learn."""
-    shapes = [("gaussian", m, k) for m, k in ((2, 10), (5, 20), (20, 10), (50, 40))]
-    shapes += [("ellipsoids", m, k) for m, k in ((20, 10), (30, 30), (300, 10), (1000, 20))]
-    made = {f"{g} {m}d{k}c": generate(g, m, k, _FRESH_SEED) for g, m, k in shapes}
-    made["circles"] = datasets.make_circles(1500, noise=0.05, factor=0.5, random_state=_FRESH_SEED)
-    made["blobs"] = datasets.make_blobs(1500, 3, centers=8, random_state=_FRESH_SEED)
-    made["wine"] = datasets.load_wine(return_X_y=True)
-    made["digits"] = datasets.load_digits(return_X_y=True)
-    for name, (X, y) in made.items():
-        yield Case(name, scale(X), [y])
+def embeddings() -> Iterator[Case]:
+    for path in sorted(_folder("embeddings").glob("*.npz")):
+        stored = np.load(path)
+        yield Case(path.stem, stored["X"].astype(np.float32), [pd.factorize(stored["y"])[0]], False)
+
+
+def business() -> Iterator[tuple[str, pd.DataFrame]]:
+    """Unlabelled tables of customers and of answers to surveys."""
+    for path in sorted(_folder("business").glob("*.csv.gz")):
+        separator = ";" if path.name.startswith("marketing") else ","
+        frame = pd.read_csv(path, sep=separator, encoding="cp1252", encoding_errors="replace")
+        frame = frame.drop(columns=["churn", "rownames"], errors="ignore")
+        yield path.name.removesuffix(".csv.gz"), frame
+
+
+def blanked(frame: pd.DataFrame) -> pd.DataFrame:
+    """With a tenth of the cells made gaps."""
+    return frame.mask(np.random.default_rng(0).random(frame.shape) < 0.1)
+
+
+def restated(frame: pd.DataFrame) -> pd.DataFrame:
+    """With two of its columns given again, in other units or other words."""
+    result = frame.copy()
+    for number, j in enumerate(np.random.default_rng(0).choice(frame.shape[1], 2, replace=False)):
+        column = frame.iloc[:, j]
+        is_number = column.dtype.kind in "if"
+        again = column * 1.8 + 32 if is_number else column.map("is {}".format, na_action="ignore")
+        result[f"again{number}"] = again
+    return result
 
 
 def _folder(name: str) -> Path:
     return Path(os.environ["GPCLUST_DATA"], name)
-
-
-GROUPS = {group.__name__: group for group in (handl, suite, noise, opensubspace, fresh)}

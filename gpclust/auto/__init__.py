@@ -1,1 +1,1 @@
-"""The default method, AdaptiveGPGC."""
+"""The default method, AdaptiveGPGC. Start at `pipeline`, which calls the stages in order."""

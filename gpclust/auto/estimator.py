@@ -1,76 +1,84 @@
-"""The AdaptiveGPGC estimator."""
+"""The AdaptiveGPGC estimator: its parameters, its fit, and what a fitted model can do."""
 
-import copy
+import time
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from gpclust.auto.copies import Copies
+from gpclust.auto import constants
 from gpclust.auto.declaration import TRAITS
-from gpclust.auto.front import CRITERIA, build_front, contenders
-from gpclust.auto.merging import Merged, Stop
-from gpclust.auto.neighborhoods import WORDS, neighborhood_size
-from gpclust.auto.pairs import MATRICES, words_between
-from gpclust.auto.panel.families import FAMILIES, VALLEYS, Panel
-from gpclust.auto.panel.views import Settings, View, choose_view
-from gpclust.auto.problem import AdaptiveProblem, weighted_terminals
-from gpclust.auto.row_graph import merged_labels
-from gpclust.auto.summary import SUMMARY_SIZE, summary_rows
+from gpclust.auto.families.clouds import KMEANS, centres_of, nearest_centres
+from gpclust.auto.families.valleys.family import (
+    VALLEYS,
+    links_and_merges,
+    merged_labels,
+    objective_of,
+)
+from gpclust.auto.families.valleys.merging import Stop
+from gpclust.auto.families.valleys.problem import AdaptiveProblem, weighted_terminals
+from gpclust.auto.front import candidates_frame, check_frames, front_frame, made_anew
+from gpclust.auto.neighbors import NeighborGraph
+from gpclust.auto.pipeline import Outcome, Settings, find_clusters
+from gpclust.auto.pool import renumbered
+from gpclust.auto.sample import Sample, neighborhood_size, sample_of, uniform_rows
 from gpclust.auto.training import Training
+from gpclust.auto.trust.trusted import TRUST_FIELDS, Trusted
+from gpclust.auto.views import Cells, View
+from gpclust.auto.words import MATRICES, WORDS, words_between
 from gpclust.formats import fields
-from gpclust.formats.checkpoints import recorded_setting
+from gpclust.formats.checkpoints import Checkpoint, recorded_setting
+from gpclust.geometry.components import link_components
 from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.formula import Formula, parse_formula, terminals_in
 from gpclust.gp.primitives import Grammar
-from gpclust.gp.search import Generation
+from gpclust.gp.simplify import simplify
+from gpclust.tables.estimators import AnyTable
 from gpclust.methods.base import GPClusterer
+from gpclust.methods.evolution import Evolution, breeding_of
 from gpclust.methods.graph.links import every_pair, similarities
 from gpclust.methods.graph.replay import LinkReplay
-from gpclust.methods.trusted import TRUST_FIELDS, Trusted
-from gpclust.models.protocol import (
-    ChooseByAgreement,
-    FollowPartition,
-    LinkToCandidate,
-    MergePieces,
-    SelectColumns,
-    Step,
-    Structure,
-    Summarise,
-)
+from gpclust.metrics.quality import cluster_quality
+from gpclust.models import protocol
 from gpclust.models.terminals import columns_read
+from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
-from gpclust.tables.estimators import AnyTable
-from gpclust.tables.preparation import Prepared, new_rows, prepare
-from gpclust.tables.scaling import SCALES
+from gpclust.tables.preparation import new_numbers, prepare
+from gpclust.tables.scaling import SCALES, fit_scaling
+from gpclust.tables.wild import are_wild
 
 _DEPTH = 4
 
 
+class _NoRowsError(InputError, AttributeError):
+    """To `hasattr`, a model that was saved without its rows lacks the attribute."""
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class AdaptiveGPGC(AnyTable, Trusted, GPClusterer):
-    """Graph clustering that selects its columns, and cuts where the density of rows dips.
+    """Tries several kinds of clustering, and keeps the result on which they agree most.
 
-    An evolved formula links each row to a near neighbour, which makes many small pieces. Pieces
-    are then merged, last across valleys in the density. The scaling, the number of clusters (from
-    2 up) and the partition are those on which the merges, k-means, Gaussian mixtures and graph
-    communities agree most. If there is no valley, `objective_value_` is negative.
+    It selects and scales the columns. Then k-means, two Gaussian mixtures, graph communities and
+    evolved links, merged up to the valleys in the density, each propose partitions. If they find
+    no natural clusters, it takes the k-means split that repeats best. It always gives two clusters
+    or more, so read `verdict_`.
 
     Parameters
     ----------
     n_clusters : int, optional
-        Merge down to this many clusters, wherever the valleys are. If the `front_` of a fit
-        without it has such rows, the model is the first of them.
+        The model is the row of `front_` with this many clusters, which is made if there is none.
     min_cluster_size : int, optional
-        No cluster is smaller. By default half of `n_neighbors`.
+        No cluster is smaller, whatever `n_clusters` says. By default half of `n_neighbors`, but
+        for a group that lies far from all other rows.
     select_features : bool
         Whether to measure distances only in the columns that carry structure. Turn it off if a
         column matters although it is independent of all the others.
@@ -78,20 +86,20 @@ class AdaptiveGPGC(AnyTable, Trusted, GPClusterer):
         The neighbours over which density is measured: by default the lesser of 2 log2(n) and
         sqrt(n), for n distinct rows. Try 5 to 10 for thin shapes that lie close together.
     n_candidates : int
-        The neighbours that a row may link to; at most `n_neighbors` are used. More gives larger
-        pieces, and a piece is never split. 3 to 5 do best.
+        The neighbours that a row may link to; at most `n_neighbors` are used. 3 to 5 do best.
     max_samples : int or None
         With more distinct rows than this, a uniform sample of this many is clustered, and every
-        other row joins its nearest in the sample. Raise it to find clusters under 0.1% of the rows.
+        other row joins its nearest in the sample. Past 64 columns the sample shrinks in
+        proportion, down to 5,000. Raise it to find clusters under 0.1% of the rows.
     metric : {"euclidean", "cosine"}
         Use "cosine" for embeddings: only a row's direction counts, and all columns are used.
     scale : {"auto", "minmax", "standard", "robust"} or bool
-        "auto" chooses between "robust" and min-max without stray values, or with "cosine" leaves
+        "auto" chooses between "robust" and min-max without wild values, or with "cosine" leaves
         the columns as they are. True is "minmax".
     population_size, generations : int
-        More raises the objective a little, and seldom changes the clusters.
+        Of the search for the link formula. More seldom changes the clusters.
     max_depth : int, optional
-        Of the one formula; 4 by default.
+        Of that formula; 4 by default.
     crossover, selection : callable, optional
     functions, mutation, callback
         As for `GPGC`. They change how the formula is searched for, and not what it is scored by.
@@ -102,8 +110,11 @@ time_limit, checkpoint, checkpoint_interval
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        The connected components of `links_` and `merges_` together.
     n_clusters_ : int
+    family_ : str
+        What made the clusters: "valleys", "communities", "k-means", "tied mixture" or "mixture".
+    view_ : str
+        The scaling that they were made in: "minmax", "robust", "standard", "unscaled" or "cosine".
     verdict_, verdict_reason_ : str
         "clear", "weak" or "none", against structureless data like X, and a sentence that says why.
     confidence_, outliers_ : ndarray of shape (n_samples,)
@@ -111,27 +122,31 @@ time_limit, checkpoint, checkpoint_interval
     stability_ : ndarray of shape (n_clusters,)
         From 0 to 1: how well each cluster is found again in random parts of the rows.
     selected_features_ : ndarray
-        The columns in which neighbours, density and the objective are measured.
+        The features in which distances are measured.
+    candidates_ : DataFrame
+        Every partition that was proposed. `candidate_labels` gives one's labels.
+    front_ : DataFrame
+        The best candidate for each number of clusters, which `select` can switch to.
     formulas_ : list of str
-        One simplified formula, over the selected columns and the words `density`,
-        `candidate_density`, `distance`, `shared` and `mutual`.
+        With the family "valleys", the evolved formula, over the selected columns and the words
+        `density`, `candidate_density`, `distance`, `shared` and `mutual`. With another, one that
+        only ranks rows by distance and decides no cluster.
     features_used_ : ndarray
         The columns that the formula itself reads. There may be none.
-    links_ : ndarray of shape (n_samples,)
-        The row that each row links to.
-    merges_ : ndarray of shape (n_merges, 2)
-        In the order of merging, a row from each of the two clusters.
-    front_ : DataFrame
-        The models that `select` can switch to. Its measures are in the selected columns.
-        The first row for each number of clusters has the most `agreement`.
+    links_, merges_ : ndarrays of shapes (n_samples,) and (n_merges, 2)
+        The row that each links to, and a row from each side of every merge. Their connected
+        components are `labels_`. With a family other than "valleys" they only record its clusters.
     objective_value_ : float
-        The entropy of the clusters, less the cost of their boundaries. One cluster has 0.
+        The entropy of the clusters, less the cost of their boundaries. It is negative if no clear
+        valleys lie between them.
     fitness_ : float
-        Equation 6 of the GPGC paper, over all columns. It plays no part in the search.
+        Equation 6 of the GPGC paper, over all columns. It plays no part in the fit.
     history_ : DataFrame
         A row for each generation. Its fitness is the objective, less 0.001 for each node.
     summary_size_ : int
         The rows of the sample that `max_samples` caused, or 0 if every row took part.
+    filled_rows_ : ndarray
+        `rows_`, with gaps and wild cells in the selected features filled from the nearest rows.
     n_neighbors_, n_candidates_, min_cluster_size_, n_pieces_ : int
     stop_reason_, seed_, scaling_, rows_
         As for `GPGC`.
@@ -142,7 +157,7 @@ time_limit, checkpoint, checkpoint_interval
     select_features: bool = parameter(True, "boolean")
     n_neighbors: int | None = parameter(None, at_least(1), None)
     n_candidates: int = parameter(4, at_least(1))
-    max_samples: int | None = parameter(SUMMARY_SIZE, at_least(2), None)
+    max_samples: int | None = parameter(constants.SAMPLE_SIZE, at_least(2), None)
     metric: str = parameter("euclidean", StrOptions({"euclidean", "cosine"}))
     scale: bool | str = parameter("auto", "boolean", StrOptions({*SCALES, "auto"}))
     crossover: Callable[..., Any] | None = parameter(None, callable, None)
@@ -160,24 +175,85 @@ time_limit, checkpoint, checkpoint_interval
         "links_": fields.Indices(("rows",), into="rows", training=True),
         "merges_": fields.Indices(("merges", "ends"), into="rows", training=True),
         "selected_features_": fields.Indices(("selected features",), into="features"),
+        "view_": fields.Text(),
         "n_neighbors_": fields.Count("neighbours", within="rows"),
         "n_candidates_": fields.Count(within="neighbours"),
         "min_cluster_size_": fields.Count(within="rows"),
         "n_pieces_": fields.Count(within="rows"),
+        "summary_size_": fields.Count(within="rows", least=0),
+        "candidates_": fields.Frame(),
         "front_": fields.Frame(),
         "rows_": fields.ScaledRows(training=True),
-        "_groups_copies": fields.Flag(),
-        "summary_size_": fields.Count(within="rows", least=0),
+        "_n_donors": fields.Count(least=0),
+        "_unknown_rows": fields.Indices(("unknown cells",), into="rows", training=True),
+        "_unknown_columns": fields.Indices(("unknown cells",), "selected features", training=True),
+        "_cell_limits": fields.Floats(("limits", "features"), training=True),
+        "_has_wild_cell": fields.Flags(("rows",), training=True),
+        "_sample": fields.Parts(
+            Sample,
+            (
+                fields.Indices(("members",), into="rows"),
+                fields.Indices(("rows",), into="members"),
+                fields.Floats(("members",)),
+            ),
+            training=True,
+            derived=True,
+        ),
+        "_partitions": fields.Indices(
+            ("candidates", "members"), into="members", training=True, derived=True
+        ),
         **TRUST_FIELDS,
     }
-    # Models from release 1 lack this, and measure among all their rows in the order given.
-    _groups_copies = False
+
+    def fit(self, X: ArrayLike, y: object = None, *, tables: NeighborTables | None = None) -> Self:
+        """Cluster the rows of X, an array, a frame or a file's path. `y` and `tables` are ignored.
+
+        On Ctrl-C in the search the fit ends with the best formula so far, and then the interrupt
+        goes on up.
+        """
+        started = time.monotonic()
+        self._check_parameters()
+        prepared = prepare(self, X)
+        self._require_room(prepared.rows, prepared.varying)
+        cells = Cells(
+            prepared, self.metric
+        )
+        evolutions: list[Evolution] = []
+
+        def search(view: View, rows: NeighborGraph, min_size: int) -> Formula:
+            evolutions.append(Evolution(self, self._digest_to_resume(cells, view), started))
+            return self._evolve(evolutions[0], rows, min_size)
+
+        settings = Settings(*(getattr(self, name) for name in Settings._fields))
+        outcome = find_clusters(cells, self._columns(cells), settings, search)
+        [evolution] = evolutions
+        self.seed_, self.stop_reason_ = evolution.seed, evolution.stop_reason
+        self.history_ = evolution.history()
+        self._cell_limits, self._has_wild_cell = cells.limits, cells.has_wild_cell
+        self._keep(outcome)
+        if self.n_clusters not in (None, self.n_clusters_):
+            cause = "min_cluster_size" if self.min_cluster_size else "the number of distinct rows"
+            message = f"Found {self.n_clusters_} clusters, not n_clusters={self.n_clusters}"
+            warnings.warn(f"{message}, which {cause} does not allow.", stacklevel=2)
+        evolution.finish()
+        return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The cluster of each row's most similar candidate. A training row keeps its own label."""
-        rows = new_rows(self, X)
-        links = self._training.links_from(rows, self._parsed())
-        return self.labels_[links]
+        """The cluster of each row. A training row keeps its own label.
+
+        With k-means a new row joins the nearest centre, with the valleys the candidate that the
+        formula rates highest, and otherwise its nearest row.
+        """
+        return self._labels_of(*self._read_new(X)[:2])
+
+    def assess(self, X: ArrayLike) -> pd.DataFrame:
+        """Each row's `cluster`, `confidence` and `outlier`. A training row gets its own values."""
+        rows, is_unknown, is_wild = self._read_new(X)
+        labels = self._labels_of(rows, is_unknown)
+        confidence, is_outlier = self._assessed(rows, is_unknown, labels, is_wild)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        columns = {"cluster": labels, "confidence": confidence, "outlier": is_outlier}
+        return pd.DataFrame(columns, index)
 
     def similarity(self, A: ArrayLike, B: ArrayLike | None = None) -> np.ndarray:
         """The formula's value for each row of A with each row of B (A by default) as candidate.
@@ -185,80 +261,146 @@ time_limit, checkpoint, checkpoint_interval
         It was only evolved to rank a row's few nearest neighbours, so beyond them it may be flat
         or even rise with distance. It takes no account of the merging.
         """
-        first = new_rows(self, A)
-        second = first if B is None else new_rows(self, B)
-        everyone = every_pair(first, second, MATRICES)
-        points = (rows[:, self.selected_features_] for rows in (first, second))
-        words = words_between(*self._training.known, self.n_candidates_, *points)
+        first = self._training.view.filled(*self._read_new(A)[:2])
+        second = first if B is None else self._training.view.filled(*self._read_new(B)[:2])
+        everyone, known = every_pair(first, second, MATRICES), self._training.graph
+        points = map(self._training.view.measured, (first, second))
+        words = words_between(known.points, known.neighborhoods, self.n_candidates_, *points)
         return similarities(self._parsed(), first, second, everyone, words)
 
     def select(self, row: int) -> Self:
         """Become the model in the row of `front_` with this index, and return self."""
-        self._require_front_row(row)
-        self._apply_front_row(row)
+        self.labels_ = self.labels_for(row)
+        graph, (members, places, _) = self._training.graph, self._sample
+        self.front_ = self.front_.assign(selected=self.front_.index == row)
+        self.formulas_, self.n_clusters_ = [self.front_.formula[row]], int(self.labels_.max()) + 1
+        [formula], labels = self._parsed(), self._partitions[self.front_.candidate[row]]
+        links, merges = links_and_merges(graph, formula, labels, self.min_cluster_size_)
+        is_member = members[places] == np.arange(len(places))
+        self.links_ = members[np.where(is_member, links[places], places)]
+        self.merges_, self.n_pieces_ = members[merges], self.n_clusters_ + len(merges)
+        self.features_used_ = columns_read([formula])
+        self.objective_value_ = objective_of(graph, labels)
+        vars(self).pop("fitness_", None)
+        self._forget_trust()
         return self
 
     def labels_for(self, row: int) -> np.ndarray:
         """The `labels_` that `select(row)` would give. The model stays as it is."""
-        self._require_front_row(row)
-        twin = copy.copy(self)
-        twin._training = self._training
-        return twin.select(row).labels_
+        check_is_fitted(self, "front_")
+        if row not in self.front_.index:
+            raise InputError(f"front_ has no row {row!r}: it has 0 to {len(self.front_) - 1}.")
+        return self.candidate_labels(self.front_.candidate[row])
+
+    def candidate_labels(self, row: int) -> np.ndarray:
+        """Every training row's cluster, in the row of `candidates_` with this index."""
+        check_is_fitted(self, "candidates_")
+        if row not in self.candidates_.index:
+            last = len(self.candidates_) - 1
+            raise InputError(f"candidates_ has no row {row!r}: it has 0 to {last}.")
+        return renumbered(self._partitions[row][self._sample.places]).astype(np.intp)
+
+    @property
+    def family_(self) -> str:
+        return self._selected.family
+
+    @property
+    def filled_rows_(self) -> np.ndarray:
+        return self._training.rows
+
+    @cached_property
+    def fitness_(self) -> float:
+        rows = uniform_rows(self._training.points, self.summary_size_)
+        return cluster_quality(self.rows_[rows], self.labels_[rows]).fitness
+
+    def structure(self) -> protocol.Structure:
+        chosen, steps = self._selected, list[protocol.Step]([protocol.InView(self.view_)])
+        if self.summary_size_:
+            steps.append(protocol.Summarise(self.summary_size_))
+        if chosen.family == VALLEYS:
+            steps.append(protocol.LinkToCandidate(self.n_candidates_, self.n_neighbors_))
+            sizes = self.n_pieces_, self.min_cluster_size_, self.n_clusters_
+            steps.append(protocol.MergePieces(*sizes, self.objective_value_))
+        else:
+            steps.append(protocol.MadeByFamily(chosen.family))
+        steps.append(protocol.Chosen(chosen.agreement, chosen.repeatability, chosen.n_far_groups))
+        columns, decides = self.selected_features_, chosen.family == VALLEYS
+        return protocol.Structure(self._parsed(), True, steps, columns, WORDS, decides)
+
+    def replay(self, rows: np.ndarray) -> LinkReplay:
+        if has_rows := hasattr(self, "rows_"):
+            training = self._training
+        else:
+            is_unknown = np.zeros((len(rows), len(self.selected_features_)), bool)
+            training = self._training_on(rows, is_unknown, self._sample_of(rows))
+
+        def finish(_: np.ndarray) -> np.ndarray:
+            if has_rows:
+                return self.labels_
+            labels = made_anew(self._selected, training, self.min_cluster_size_, self._functions())
+            return renumbered(labels[training.sample.places])
+
+        graph = training.graph
+        links = graph.links(self._parsed())
+        return LinkReplay(graph.rows, graph.candidates, links, graph.words, finish)
 
     def reading_options(self) -> dict[str, Any]:
         return super().reading_options() | {"prefers_vectors": self.metric == "cosine"}
 
-    def _require_front_row(self, row: int) -> None:
-        check_is_fitted(self, "front_")
-        if row not in self.front_.index:
-            raise InputError(f"front_ has no row {row!r}: it has 0 to {len(self.front_) - 1}.")
-        self._require_rows()
+    def check_loaded(self) -> None:
+        fields.require(len(self.selected_features_), "no column is selected")
+        check_frames(self.candidates_, self.front_, vars(self).get("_partitions"))
+        known = self._grammar(self.selected_features_.tolist()).terminals
+        formulas = (parse_formula(text, self._functions()) for text in self.front_.formula)
+        fields.require(terminals_in(*formulas) <= {*known}, "the front reads an unknown terminal")
+        if hasattr(self, "rows_"):
+            joined = merged_labels(link_components(self.links_), self.merges_)
+            fields.require(np.array_equal(joined, self.labels_), "the merges give other labels")
+        if sample := vars(self).get("_sample"):
+            is_sound = len(sample.members) > self.n_neighbors_ and (sample.masses > 0).all()
+            fields.require(is_sound, "the sample is too small or has a row of no mass")
 
-    def _points(self, rows: np.ndarray) -> np.ndarray:
-        """The coordinates of prepared rows in which the model measures Euclidean distances."""
-        return rows[:, self.selected_features_]
-
-    @cached_property
-    def _training(self) -> Training:
-        self._require_rows()
-        return self._training_on(self.rows_)
-
-    def _training_on(self, rows: np.ndarray) -> Training:
-        counts = self.n_neighbors_, self.n_candidates_, self.summary_size_
-        return Training(rows, self.selected_features_, *counts, self._groups_copies, self.n_jobs)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        is_fitted = "labels_" in state  # Release 1 made no summary.
-        super().__setstate__({"summary_size_": 0} | state if is_fitted else state)
-
-    def _prepare(self, X: ArrayLike) -> Prepared:
-        prepared = prepare(self, X)
-        self._check_hints(len(prepared.rows))
-        self._require_memory(prepared.rows, self._grammar(prepared.varying))
-        self._require_graph_memory(prepared.rows, self._neighbor_count(len(prepared.rows)))
-        scale = self.scale
-        if scale == "auto" and recorded_setting(self.checkpoint, "scale") is True:
-            scale = True  # Release 1's default wrote the checkpoint, and it goes on as it began.
-        settings = Settings(scale, self.metric, self.select_features, self.n_neighbors, self.n_jobs)
-        prepared, self._view = choose_view(prepared, settings)
-        return prepared
-
-    def _select_columns(
-        self, X: np.ndarray, varying: list[int], resumed: list[Formula]
-    ) -> list[int]:
-        # The release that wrote a checkpoint may have selected others.
-        read = (j for j in columns_read(resumed).tolist() if j < X.shape[1])
-        if (columns := sorted({*self._view.columns, *read})) != self._view.columns:
-            self._view = View.of(X, columns, self.n_neighbors, self.n_jobs)
-        return columns
-
-    def _check_hints(self, n_rows: int) -> None:
-        count, size = self.n_clusters or 1, self.min_cluster_size or 1
-        if count * size > n_rows:
+    def _require_room(self, rows: np.ndarray, varying: list[int]) -> None:
+        if (self.n_clusters or 1) * (self.min_cluster_size or 1) > len(rows):
             raise InputError(
-                f"There are {n_rows:,} rows, too few for n_clusters={self.n_clusters} and "
+                f"There are {len(rows):,} rows, too few for n_clusters={self.n_clusters} and "
                 f"min_cluster_size={self.min_cluster_size}."
             )
+        self._require_memory(rows, self._grammar(varying))
+
+    def _problem_bytes(self, n_rows: int, n_features: int) -> float:
+        size = neighborhood_size(n_rows, self.n_neighbors)
+        scoring = 3 * self.population_size + thread_count(self.n_jobs) * (48 * size + 300)
+        n_in_sample = min(n_rows, self.max_samples or n_rows)
+        return n_in_sample * (240 * size + scoring) + n_rows * 40 * n_features
+
+    def _columns(self, cells: Cells) -> np.ndarray:
+        """Those to measure in. A search that is resumed keeps any that its formulas read."""
+        is_selecting = self.select_features and self.metric != "cosine"
+        columns = cells.select(self.n_jobs) if is_selecting else cells.prepared.varying
+        if self.checkpoint and Path(self.checkpoint).exists():
+            read = columns_read(Checkpoint(Path(self.checkpoint), {}).formulas())
+            columns = np.union1d(columns, read[read < cells.prepared.rows.shape[1]])
+        return np.array(columns if len(columns) else [0], np.intp)
+
+    def _digest_to_resume(self, cells: Cells, view: View) -> str:
+        """That of the rows. A checkpoint is of the same table if it has that of any scaling."""
+        own, recorded = array_digest(view.rows), recorded_setting(self.checkpoint, "data")
+        if recorded in (None, own):
+            return own
+        features, is_category = cells.prepared.features, view.preparation.is_category
+        scalings = (fit_scaling(features, scale, is_category) for scale in ("auto", *SCALES))
+        return recorded if recorded in (array_digest(s.apply(features)) for s in scalings) else own
+
+    def _evolve(self, evolution: Evolution, rows: NeighborGraph, min_size: int) -> Formula:
+        # The search is for two clusters or more, since all formulas tie at one. `n_clusters` has
+        # no say in it, so that giving a number and selecting it from the front agree.
+        grammar = self._grammar(rows.columns.tolist())
+        problem = AdaptiveProblem(rows, grammar.terminals, Stop(min_size, 2, True))
+        evolution.run(problem, grammar, breeding_of(self, self._crossover()), self._status)
+        formulas = evolution.last.champion.formulas(0, grammar.terminals)
+        replay = LinkReplay(rows.rows, rows.candidates, rows.links(formulas), rows.words)
+        return simplify(formulas, replay.keeps)[0]
 
     def _grammar(self, columns: list[int]) -> Grammar:
         # Once a row is given length 1, no column of it has a meaning of its own to show.
@@ -268,134 +410,90 @@ time_limit, checkpoint, checkpoint_interval
     def _crossover(self) -> str | Callable[..., Any]:
         return self.crossover or "same-index"
 
-    def _neighbor_count(self, n_distinct: int) -> int:
-        return max(min(int(self.n_neighbors or neighborhood_size(n_distinct)), n_distinct - 1), 1)
+    def _keep(self, outcome: Outcome) -> None:
+        self._training = training = outcome.training
+        view, self._sample = training.view, training.sample
+        self.preparation_, self.rows_, self.view_ = view.preparation, view.rows, view.name
+        self.training_digest_, self.selected_features_ = array_digest(view.rows), view.columns
+        self._unknown_rows, self._unknown_columns = np.nonzero(view.is_unknown)
+        self._n_donors, self.summary_size_ = view.n_donors, outcome.summary_size
+        self.n_neighbors_, self.n_candidates_ = training.n_neighbors, training.n_candidates
+        self.min_cluster_size_ = outcome.min_size
+        self._partitions = np.array([candidate.labels for candidate in outcome.candidates], int)
+        self.candidates_ = candidates_frame(outcome.candidates)
+        self.front_ = front_frame(outcome, self._functions())
+        self.select(list(outcome.front).index(outcome.n_clusters))
 
-    def _problem_bytes(self, n_rows: int, n_features: int, n_neighbors: int = 0) -> float:
-        size = n_neighbors or self._neighbor_count(n_rows)
-        scoring = 3 * self.population_size + thread_count(self.n_jobs) * (48 * size + 300)
-        n_in_graph = min(n_rows, self.max_samples or n_rows)
-        return n_in_graph * (240 * size + scoring) + n_rows * 40 * n_features
+    @property
+    def _selected(self) -> pd.Series:
+        """The model's row of `candidates_`."""
+        return self.candidates_.loc[self.front_.candidate[self.front_.selected.idxmax()]]
 
-    def _require_graph_memory(self, X: np.ndarray, size: int) -> None:
-        job = f"AdaptiveGPGC on {len(X):,} rows with {size:,} neighbours"
-        require_memory(self._problem_bytes(len(X), X.shape[1], size), job, "Lower n_neighbors.")
+    def _read_new(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Prepared rows, their gaps and wild cells in the selected columns, and who has a wild."""
+        numbers = new_numbers(self, X, warn=True)
+        self._require_rows()
+        features = self.preparation_.encode(numbers)
+        rows, is_wild = self.scaling_.apply(features), are_wild(features, self._cell_limits)
+        is_unknown = self.preparation_.is_gap(numbers) | is_wild
+        return rows, is_unknown[:, self.selected_features_], is_wild.any(axis=1)
 
-    def _problem(
-        self, X: np.ndarray, columns: list[int], tables: NeighborTables | None, seed: int
-    ) -> AdaptiveProblem:
-        summary = summary_rows(X[:, columns], self.max_samples)
-        copies, is_summarised = Copies.of(X[summary][:, columns]), len(summary) < len(X)
-        size = self._neighbor_count(len(copies.points))
-        tables = tables if self._view.is_min_max or self.scale != "auto" else None
-        counts = size, min(int(self.n_candidates), size), len(summary) * is_summarised
-        self._fitting = Training(X, np.array(columns), *counts, n_jobs=self.n_jobs, tables=tables)
-        row_graph = self._fitting.row_graph
-        least = copies.least_size() if self.n_neighbors is None else size // 2
-        least = self.min_cluster_size or max(min(least * len(X) // len(summary), len(X) // 4), 1)
-        # The search is for two clusters or more, since all formulas tie at one. `n_clusters` has
-        # no say in it, so that giving a number and selecting it from the front agree.
-        return AdaptiveProblem(
-            row_graph, self._grammar(columns).terminals, Stop(int(least), 2, True)
+    def _labels_of(self, rows: np.ndarray, is_unknown: np.ndarray) -> np.ndarray:
+        training = self._training
+        equals = training.equal_rows(rows, is_unknown)
+        labels, is_new = self.labels_[equals], equals < 0
+        if not is_new.any():
+            return labels
+        rows, (members, _, masses) = (
+            training.view.filled(rows[is_new], is_unknown[is_new]),
+            self._sample,
         )
+        if self.family_ == KMEANS:
+            centres = centres_of(training.points[members], self.labels_[members], masses)
+            labels[is_new] = nearest_centres(centres, training.view.measured(rows))
+        elif self.summary_size_:  # As for the training rows outside the sample.
+            labels[is_new] = self.labels_[training.nearest(rows)]
+        else:
+            labels[is_new] = self.labels_[training.linked(rows, self._parsed())]
+        return labels
 
-    def _set_fitted(
-        self, X: np.ndarray, problem: AdaptiveProblem, grammar: Grammar, last: Generation
-    ) -> None:
-        row_graph, stop = problem.row_graph, problem.stop
-        self.rows_, self.selected_features_, self._groups_copies = X, row_graph.columns, True
-        self.n_neighbors_ = row_graph.n_neighbors
-        self.n_candidates_ = row_graph.candidates.indices.shape[1]
-        view, individuals = self._view, contenders(last, grammar.terminals)
-        self._training, self.summary_size_ = self._fitting, self._fitting.summary_size
-        del self._view, self._fitting
-        front = build_front(row_graph, individuals, stop, view)
-        is_asked = front.n_clusters == self.n_clusters
-        if self.n_clusters and not is_asked.any():
-            # Left to itself, the least size stays well under the mean size of the clusters.
-            least = self.min_cluster_size or min(stop.min_size, len(X) // (4 * self.n_clusters))
-            stop = Stop(max(int(least), 1), int(self.n_clusters), False)
-            view.panel.add_counts([stop.n_clusters])
-            # A constant links each row to its nearest neighbour, which makes many pieces.
-            front = build_front(row_graph, [individuals[0], [0.0]], stop, view)
-            is_asked = front.n_clusters == self.n_clusters
-        self.front_, self.min_cluster_size_ = front, stop.min_size
-        row = (is_asked if is_asked.any() else front.selected).idxmax()
-        self._apply_front_row(row, view.panel)
-        if self.n_clusters not in (None, self.n_clusters_):
-            warnings.warn(
-                f"Found {self.n_clusters_} clusters, not n_clusters={self.n_clusters}: the links "
-                "made too few pieces. Lower min_cluster_size or n_candidates.",
-                stacklevel=3,
+    @cached_property
+    def _training(self) -> Training:
+        self._require_rows()
+        is_unknown = np.zeros((len(self.rows_), len(self.selected_features_)), bool)
+        is_unknown[self._unknown_rows, self._unknown_columns] = True
+        return self._training_on(self.rows_, is_unknown, self._sample)
+
+    def _training_on(self, rows: np.ndarray, is_unknown: np.ndarray, sample: Sample) -> Training:
+        columns = self.selected_features_
+        view = View(self.view_, self.preparation_, rows, columns, is_unknown, self._n_donors)
+        sizes = self.n_neighbors_, self.n_candidates_
+        return Training(view, view.training_rows(), sample, *sizes, self.n_jobs)
+
+    def _require_rows(self) -> None:
+        check_is_fitted(self, "preparation_")
+        if not hasattr(self, "rows_"):
+            raise _NoRowsError(
+                "This model was saved with its formulas only, and this needs its training rows. "
+                "Fit it again and save it whole."
             )
 
-    def _follow_front_row(
-        self, row: int, training: Training, links: np.ndarray, panel: Panel | None = None
-    ) -> tuple[np.ndarray, Merged]:
-        count, family = int(self.front_.n_clusters[row]), self._family(row)
-        row_graph = training.row_graph
-        if family == VALLEYS:
-            return links, row_graph.merge(links, Stop(self.min_cluster_size_, count, False))
-        panel = panel or training.panel(self.n_neighbors)
-        return row_graph.follow(links, panel.labels(family, count, self._points(row_graph.rows)))
+    # A fit sets these two, and a file holds them. Only where a file does not are they worked out.
 
-    def _family(self, row: int) -> str:
-        return self.front_.family[row] if "family" in self.front_ else VALLEYS
+    @cached_property
+    def _sample(self) -> Sample:
+        self._require_rows()
+        return self._sample_of(self.rows_)
 
-    def _apply_front_row(self, row: int, panel: Panel | None = None) -> None:
-        training, row_graph = self._training, self._training.row_graph
-        formulas = [parse_formula(self.front_.formula[row], self._functions())]
-        links, merged = self._follow_front_row(row, training, row_graph.links(formulas), panel)
-        self.objective_value_, self.n_clusters_, merges = merged
-        members, places, _ = row_graph.sample
-        is_member = members[places] == np.arange(len(places))
-        self.links_ = members[np.where(is_member, links[places], places)]
-        self.merges_ = members[merges]
-        self.n_pieces_ = self.n_clusters_ + len(self.merges_)
-        self.labels_ = merged_labels(self.links_, self.merges_)
-        self._forget_trust()
-        self.fitness_ = training.fitness(self.labels_)
-        self.front_ = self.front_.assign(selected=self.front_.index == row)
-        self.features_used_ = columns_read(formulas)
-        self.formulas_ = [self.front_.formula[row]]
+    @cached_property
+    def _partitions(self) -> np.ndarray:
+        arguments = self._training, self.min_cluster_size_, self._functions()
+        found = np.array(
+            [made_anew(row, *arguments) for _, row in self.candidates_.iterrows()], int
+        )
+        found[self._selected.name] = self.labels_[self._sample.members]
+        return found
 
-    def structure(self) -> Structure:
-        steps: list[Step] = [
-            SelectColumns(),
-            *[Summarise(self.summary_size_)] * bool(self.summary_size_),
-            LinkToCandidate(self.n_candidates_, self.n_neighbors_, self._groups_copies),
-            MergePieces(
-                self.n_pieces_, self.min_cluster_size_, self.n_clusters_, self.objective_value_
-            )
-            if (family := self._family(row := self.front_.selected.idxmax())) == VALLEYS
-            else FollowPartition(
-                FAMILIES[family], self.n_pieces_, self.n_clusters_, self.objective_value_
-            ),
-        ]
-        if "family" in self.front_:
-            steps.append(ChooseByAgreement(self.front_.agreement[row]))
-        return Structure(self._parsed(), True, steps, self.selected_features_, WORDS)
-
-    def replay(self, rows: np.ndarray) -> LinkReplay:
-        is_own = hasattr(self, "rows_") and np.array_equal(rows, self.rows_)
-        training = self._training if is_own else self._training_on(rows)
-        graph = training.row_graph
-
-        def finish(links: np.ndarray) -> np.ndarray:
-            links, merged = self._follow_front_row(self.front_.selected.idxmax(), training, links)
-            return merged_labels(links, merged.merges)[graph.sample.places]
-
-        links = graph.links(self._parsed())
-        return LinkReplay(graph.rows, graph.candidates, links, graph.words, finish)
-
-    def check_loaded(self) -> None:
-        front, known = self.front_, self._grammar(self.selected_features_.tolist()).terminals
-        fields.require(len(self.selected_features_), "no column is selected")
-        fields.require({*CRITERIA, "formula", "selected"} <= {*front}, "the front lacks a column")
-        families = {*front.get("family", ())}
-        fields.require(families <= {VALLEYS, *FAMILIES}, "the front names an unknown family")
-        used = terminals_in(*(parse_formula(text, self._functions()) for text in front.formula))
-        fields.require(used <= {*known}, "a formula of the front reads an unknown terminal")
-        if hasattr(self, "rows_"):
-            joined = merged_labels(self.links_, self.merges_)
-            fields.require(np.array_equal(joined, self.labels_), "the merges give other labels")
+    def _sample_of(self, rows: np.ndarray) -> Sample:
+        points = rows[:, self.selected_features_]
+        return sample_of(points, self.summary_size_, self.n_neighbors_, self.n_jobs)

@@ -44,6 +44,8 @@ class Description:
 
     def headline(self) -> str:
         kind, k = type(self.model).__name__, self.model.n_clusters_
+        if not self.findings.formulas:
+            return f"{kind} found {counted(k, 'cluster')}. No formula decides them."
         score = f"{self.score_name()} {self.model.objective_value_:.4g}"
         return f"{kind} found {counted(k, 'cluster')}, with {score}."
 
@@ -103,6 +105,8 @@ class Description:
         return self.names[feature].removesuffix(suffix if preparation.is_category[feature] else "")
 
     def simplification(self) -> str:
+        if not self.findings.formulas:
+            return ""
         if not self.findings.is_simplified:
             return "Only constants are folded: simplifying further takes the training rows."
         if self.findings.formulas == self.structure.formulas:
@@ -158,6 +162,8 @@ class Description:
 
     def remarks(self) -> list[str]:
         """Sentences on the columns that play no part, and on the choice of neighbours."""
+        if not self.findings.formulas:
+            return []
         share = f"{len(self.columns):,}" if self.columns else "none"
         sentences = [f"The formulas name {share} of the {counted(len(self.names), 'column')}."]
         if self.findings.is_simplified:

@@ -15,6 +15,8 @@ _CHARACTER, _LINE, _BOX, _LEVEL, _MARGIN = 7.9, 26, 20, 70, 10
 
 def to_svg(description: Description, with_scaling: bool = True) -> str:
     canvas = _Canvas(description)
+    if not description.parts():
+        canvas.caption(description.headline())
     if description.has_total():
         canvas.caption(f"similarity = {' + '.join(description.parts())}")
     for name, formula in description.parts().items():

@@ -26,7 +26,7 @@ class Explanation:
     Attributes
     ----------
     formulas : list of str
-        Simplified, in the notation of `formulas_`.
+        Simplified, in the notation of `formulas_`. It is empty if no formula decides the clusters.
     centres : ndarray or None
         For GPKMeans, the centres that go with `formulas`.
     importance : DataFrame or None

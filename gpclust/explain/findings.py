@@ -12,10 +12,14 @@ from gpclust.formats.plugins import SEARCH_CODE
 from gpclust.gp.formula import Call, Formula, format_formula, parse_formula, terminals_in, walk
 from gpclust.gp.simplify import fold_constants, simplify
 from gpclust.models.protocol import EvolvedModel, JoinNearestCentre
+from gpclust.runtime.errors import one_line
 
 
 class Findings(NamedTuple):
-    """Without training rows there are only the formulas, with constants folded, and any centres."""
+    """Without training rows there are only the formulas, with constants folded, and any centres.
+
+    Formulas that decide no cluster are left out.
+    """
 
     formulas: list[Formula]
     centres: np.ndarray | None
@@ -28,6 +32,11 @@ class Findings(NamedTuple):
     def of(cls, model: EvolvedModel, rows: np.ndarray | None) -> Self:
         """`rows` are the scaled training rows, if they are at hand."""
         structure = model.structure()
+        if not structure.formulas_decide:
+            if rows is None:
+                return cls([], None)
+            ranking, why = _ranking(model, rows, model.replay(rows).labels())
+            return cls([], None, ranking, None, True, why)
         if rows is None:
             steps = (step for step in structure.steps if isinstance(step, JoinNearestCentre))
             centres = next((step.centres for step in steps), None)
@@ -45,8 +54,13 @@ class Findings(NamedTuple):
     @classmethod
     def from_json(cls, data: dict[str, Any], model: Any) -> Self:
         """Raises a ValueError, or the like, unless they could be this model's."""
-        sizes = {"clusters": model.n_clusters_}
-        evolved = model.structure().formulas
+        ranking = Ranking.from_json(data["ranking"], model) if data.get("ranking") else None
+        why, structure = str(data.get("why_unranked", "")), model.structure()
+        if ranking is None and hasattr(model, "rows_"):
+            ranking, why = _ranking(model, model.rows_, model.labels_)
+        if not structure.formulas_decide:
+            return cls([], None, ranking, None, True, why)
+        sizes, evolved = {"clusters": model.n_clusters_}, structure.formulas
         texts = Formulas().decode(data["formulas"], model, sizes)
         calls = [node.function for tree in evolved for node in walk(tree) if isinstance(node, Call)]
         formulas, known = [parse_formula(text, calls) for text in texts], terminals_in(*evolved)
@@ -57,10 +71,6 @@ class Findings(NamedTuple):
         if counts is not None:
             counts = [int(count) for count in counts]
             require(min(counts) >= 0 < sum(counts), "no row chose a neighbour")
-        ranking = Ranking.from_json(data["ranking"], model) if data.get("ranking") else None
-        why = str(data.get("why_unranked", ""))
-        if ranking is None and hasattr(model, "rows_"):
-            ranking, why = _ranking(model, model.rows_, model.labels_)
         return cls(formulas, centres, ranking, counts, True, why)
 
 
@@ -69,10 +79,10 @@ def _ranking(model: Any, rows: np.ndarray, labels: np.ndarray) -> tuple[Ranking 
     quiet = copy.copy(model)
     quiet.callback = None
     try:
-        return Ranking.of(quiet, rows, labels), ""
+        return Ranking.of(quiet, getattr(model, "filled_rows_", rows), labels), ""
     except Exception as error:
         has_own_code = any(callable(getattr(model, name, None)) for name in SEARCH_CODE)
         if not has_own_code and is_built_in(type(model)):
             raise
-        cause = f"{type(error).__name__}: {' '.join(str(error).split()).rstrip('.')}"
+        cause = f"{type(error).__name__}: {one_line(error).rstrip('.')}"
         return None, f"The columns are not ranked, since a refit failed with {cause}."

@@ -23,6 +23,7 @@ from gpclust.gp.formula import Call, Formula, own_primitives
 from gpclust.gp.primitive import Sympy
 from gpclust.gp.primitives import OwnName, primitive_of
 from gpclust.gp.simplify import fold_constants, protection_of, substitute
+from gpclust.runtime.errors import InputError
 
 _OWN_FUNCTIONS = dict(inspect.getmembers(sympy_functions, inspect.isclass))
 _IN_SCRIPT = "own_"  # Before a user's primitive, whose name may also be one of the script's.
@@ -30,12 +31,16 @@ _USUAL_IMPORTS = "Abs Add Float Integer Max Min Mul Pow Symbol UnevaluatedExpr"
 
 
 def to_sympy(description: Description, scaled: bool) -> sympy.Expr | list[sympy.Expr]:
+    if not description.parts():
+        raise InputError(f"There is no expression to give. {description.headline()}")
     parts = _expressions(description, scaled)
     return reduce(_plus, parts) if description.is_summed else parts
 
 
 def to_script(description: Description) -> str:
     """Python that needs only SymPy and NumPy. Its symbols are in the user's units."""
+    if not description.parts():
+        return f'"""{description.headline()}"""\n'
     printer, parts = _ScriptPrinter({"order": "none"}), description.parts()
     own = own_primitives(description.findings.formulas)
     texts = [printer.doprint(part) for part in _expressions(description, scaled=False)]

@@ -39,7 +39,7 @@ class TextNotation(Notation):
 
 
 def to_text(description: Description) -> str:
-    return "\n\n".join("\n".join(lines) for lines in _paragraphs(description)) + "\n"
+    return "\n\n".join("\n".join(lines) for lines in _paragraphs(description) if lines) + "\n"
 
 
 def equation_lines(description: Description) -> list[str]:

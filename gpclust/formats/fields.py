@@ -138,6 +138,22 @@ class Flags(Field):
 
 
 @dataclass(frozen=True)
+class Parts(Field):
+    """A named tuple of the class `of`, with a field for each of its parts."""
+
+    of: Any
+    parts: tuple[Field, ...]
+
+    def encode(self, value: Any, model: Any) -> Any:
+        named = zip(self.of._fields, self.parts, value, strict=True)
+        return {name: field.encode(part, model) for name, field, part in named}
+
+    def decode(self, data: Any, model: Any, sizes: Sizes) -> Any:
+        named = zip(self.of._fields, self.parts, strict=True)
+        return self.of(*(field.decode(data[name], model, sizes) for name, field in named))
+
+
+@dataclass(frozen=True)
 class ScaledRows(Field):
     """Rows of every feature, as scaled by `preparation_`, which comes before them."""
 

@@ -48,7 +48,7 @@ def cluster_quality(
     codes = _encode(np.asarray(labels), len(data))
     tables = ensure_tables(data, n_neighbors, tables)
     ordered = order_along_tree(tables, n_neighbors, tables.indices.shape[1])
-    measures = score_partition(ordered, codes, _far_fellows(data, codes, tables))
+    measures = score_partition(ordered, codes, far_fellows(data, codes, tables))
     return ClusterQuality(*(measures[name] for name in ClusterQuality._fields))
 
 
@@ -60,7 +60,7 @@ def _encode(labels: np.ndarray, n_rows: int) -> np.ndarray:
     return codes.astype(np.int32)
 
 
-def _far_fellows(X: np.ndarray, codes: np.ndarray, tables: NeighborTables) -> np.ndarray:
+def far_fellows(X: np.ndarray, codes: np.ndarray, tables: NeighborTables) -> np.ndarray:
     """The distance to the nearest row of the same cluster, where the table has none; else 0."""
     sizes = np.bincount(codes)
     stranded = (codes[tables.indices] != codes[:, None]).all(axis=1) & (sizes[codes] > 1)

@@ -22,8 +22,10 @@ class Model(Protocol):
     def predict(self, X: ArrayLike) -> np.ndarray: ...
 
 
-class SelectColumns(NamedTuple):
-    """Distances are measured in the structure's `distance_columns` alone."""
+class InView(NamedTuple):
+    """Distances are measured in the structure's `distance_columns` alone, scaled in this way."""
+
+    name: str
 
 
 class Summarise(NamedTuple):
@@ -35,7 +37,6 @@ class Summarise(NamedTuple):
 class LinkToCandidate(NamedTuple):
     n_candidates: int
     n_neighbors: int | None = None  # if the candidates are part of a larger neighbourhood
-    groups_copies: bool = False
 
 
 class MergePieces(NamedTuple):
@@ -45,17 +46,18 @@ class MergePieces(NamedTuple):
     objective: float
 
 
-class FollowPartition(NamedTuple):
-    """Links and merges keep to the partition of another `family` of clusterer."""
+class MadeByFamily(NamedTuple):
+    """The clusters are those of a family of clusterer that has no formula."""
 
     family: str
-    n_pieces: int
-    n_clusters: int
-    objective: float
 
 
-class ChooseByAgreement(NamedTuple):
+class Chosen(NamedTuple):
+    """Why the partition was chosen. `repeatability` is 0 unless no clusters were natural."""
+
     agreement: float
+    repeatability: float
+    n_far_groups: int
 
 
 class JoinNearestCentre(NamedTuple):
@@ -64,12 +66,12 @@ class JoinNearestCentre(NamedTuple):
 
 # `explain.procedure` puts each into words. Text stands for itself.
 Step = (
-    SelectColumns
+    InView
     | Summarise
     | LinkToCandidate
     | MergePieces
-    | FollowPartition
-    | ChooseByAgreement
+    | MadeByFamily
+    | Chosen
     | JoinNearestCentre
     | str
 )
@@ -83,6 +85,7 @@ class Structure(NamedTuple):
     steps: Sequence[Step]
     distance_columns: np.ndarray  # the features in which it measures how far apart rows are
     words: Mapping[str, str] = {}  # the meaning of each terminal that is no feature
+    formulas_decide: bool = True  # if not, an explanation leaves them out
 
 
 class Replay(ABC):

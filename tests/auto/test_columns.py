@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from gpclust.auto.columns import structured_columns
-from gpclust.auto.modes import are_multimodal
+from gpclust.auto.columns.modes import are_multimodal
+from gpclust.auto.columns.numbers import structured_columns
 from gpclust.datasets import make_gaussian
 from gpclust.tables.scaling import scale_features
 

@@ -9,11 +9,10 @@ from sklearn.datasets import load_wine
 from sklearn.metrics import adjusted_rand_score
 
 from gpclust import AdaptiveGPGC, load
-from gpclust.formats.documents import checksum
 from gpclust.geometry.tables import build_tables
 from gpclust.tables.preparation import prepare
-from gpclust.tables.scaling import scale_features
 from tests.everyday import KINDS, everyday_table
+from tests.release1.cases import STORED
 
 QUICK = {"population_size": 32, "generations": 3, "random_state": 0}
 
@@ -104,16 +103,20 @@ def test_the_order_of_rows_changes_nothing(make, tmp_path):
     )
 
 
-def test_a_file_from_before_copies_were_grouped_measures_among_all_its_rows(tmp_path):
-    path, rows = tmp_path / "model.json", np.r_[X, X]
-    AdaptiveGPGC(scale=True, **QUICK).fit(rows).save(path)
-    assert len(load(path)._training.known[0]) == 300
-    document = json.loads(path.read_bytes())
-    del document["checksum"]
-    document["fitted"]["groups_copies"] = False  # As the migration from format 1 sets it.
-    path.write_text(json.dumps(document | {"checksum": checksum(document)}))
-    load(path).save(path)
-    np.testing.assert_array_equal(load(path)._training.known[0], scale_features(rows))
+def test_a_model_of_release_1_still_measures_among_all_its_rows_in_their_order(tmp_path):
+    load(STORED / "models/gpgc-adaptive.json").save(tmp_path / "model.json")
+    model = load(tmp_path / "model.json")
+    np.testing.assert_array_equal(model._training.graph.rows, model.rows_)
+
+
+@pytest.mark.parametrize("n_distinct", [45, 300])
+def test_repeats_that_differ_by_rounding_give_the_result_of_exact_repeats(n_distinct):
+    rows = X[:n_distinct]
+    rounded = [rows, rows.astype(np.float32), *(rows.round(places) for places in (3, 4, 5, 6))]
+    exact = AdaptiveGPGC(**QUICK).fit(np.tile(rows, (len(rounded), 1)))
+    model = AdaptiveGPGC(**QUICK).fit(np.concatenate(rounded))
+    assert model.n_neighbors_ == exact.n_neighbors_ and model.n_clusters_ == 3
+    np.testing.assert_array_equal(model.labels_, exact.labels_)
 
 
 def test_a_checkpoint_resumes_although_other_columns_were_selected_for_it(tmp_path):

@@ -8,8 +8,7 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from gpclust import AdaptiveGPGC, load
-from gpclust.auto.front import CRITERIA
-from gpclust.auto.neighborhoods import WORDS
+from gpclust.auto.words import WORDS
 from gpclust.cli.main import main
 from gpclust.datasets import make_ellipsoids, make_gaussian
 from gpclust.explain import explain
@@ -50,7 +49,8 @@ def test_the_defaults_find_clusters_of_many_shapes(make):
     X, y = make()
     model = AdaptiveGPGC(random_state=0).fit(X)
     assert adjusted_rand_score(y, model.labels_) > 0.85
-    assert len(explain(model).formulas) == 1 and model.front_.n_nodes.max() <= 25
+    assert len(explain(model).formulas) == (model.family_ == "valleys")
+    assert model.front_.n_nodes.max() <= 25
 
 
 def test_noise_columns_change_nothing_on_a_published_file(published_data):
@@ -88,7 +88,7 @@ def test_every_row_of_the_front_is_a_model_that_its_formula_and_merges_give(data
         np.testing.assert_array_equal(model.links_[~crosses], chosen[~crosses])
         np.testing.assert_array_equal(model.labels_, components(len(X), links, model.merges_.T))
         assert model.n_clusters_ == row.n_clusters == model.labels_.max() + 1
-        assert model.objective_value_ == row.objective_value
+        assert model.family_ == row.family and model.objective_value_ == row.objective_value
         assert row.objective_value == pytest.approx(plain.objective(model.labels_), abs=1e-8)
         measures = row.connectedness, row.sparsity, row.separation
         assert cluster_quality(X[:, :3], model.labels_)[:3] == pytest.approx(measures)
@@ -97,12 +97,11 @@ def test_every_row_of_the_front_is_a_model_that_its_formula_and_merges_give(data
         model.select(99)
 
 
-def test_a_row_of_the_front_has_the_most_agreement_for_its_size_or_is_unbeaten(model, data):
-    merits = model.front_[list(CRITERIA)].to_numpy() * list(CRITERIA.values())
-    is_first = ~model.front_.n_clusters.duplicated()
-    assert ((merits[:, None] <= merits).all(axis=2).sum(axis=1)[~is_first] == 1).all()
-    most = model.front_.groupby("n_clusters").agreement.max()
-    assert model.front_.agreement[is_first].tolist() == most.tolist()
+def test_a_row_of_the_front_has_the_most_agreement_for_its_size(model, data):
+    sizes = [np.bincount(model.candidate_labels(row)).min() for row in model.candidates_.index]
+    offered = model.candidates_[np.array(sizes) >= model.min_cluster_size_]
+    most = offered[offered.view == model.view_].groupby("n_clusters").agreement.max()
+    assert model.front_.agreement.tolist() == most.tolist()
     assert {*range(1, 11)} <= {*most.index} and most.idxmax() == 5
     assert model.front_.n_clusters[model.front_.selected].tolist() == [5]
     assert adjusted_rand_score(data[1], model.labels_) > 0.95
@@ -114,6 +113,7 @@ def test_a_new_row_takes_the_cluster_of_its_most_similar_candidate():
     formula = (
         "sub(mul(mutual, abssub(density, candidate_density)), mul(I1F0, sub(shared, distance)))"
     )
+    model.candidates_["family"] = "valleys"
     model.formulas_, plain = [formula], Plain(X, model.n_neighbors_)
     expected = model.labels_[plain.links(formula, 4, new)]
     assert (expected != model.labels_[plain.links("0", 4, new)]).any()
@@ -135,7 +135,7 @@ def test_the_similarity_ranks_candidates_as_the_fit_and_predict_do(word):
         assert matrix.shape == apart.shape and np.isfinite(matrix).all()
 
 
-@pytest.mark.parametrize("count", [1, 2, 9, 40])
+@pytest.mark.parametrize("count", [1, 2, 9, 40, 200])
 def test_the_number_of_clusters_can_be_given(data, count):
     assert AdaptiveGPGC(n_clusters=count, **QUICK).fit(data[0]).n_clusters_ == count
 
@@ -151,13 +151,13 @@ def test_no_cluster_is_under_the_least_size(data, size):
 def test_hints_that_cannot_be_met_are_named(data):
     with pytest.raises(InputError, match="too few for n_clusters=9 and min_cluster_size=50"):
         AdaptiveGPGC(n_clusters=9, min_cluster_size=50).fit(data[0])
-    with pytest.warns(UserWarning, match="not n_clusters=200"):
-        AdaptiveGPGC(n_clusters=200, **QUICK).fit(data[0])
+    with pytest.warns(UserWarning, match="not n_clusters=7, which the number of distinct rows"):
+        assert AdaptiveGPGC(n_clusters=7, **QUICK).fit(np.eye(5).repeat(9, axis=0)).n_clusters_ == 5
 
 
 def test_data_with_no_valley_says_so():
     model = AdaptiveGPGC(**QUICK).fit(np.random.default_rng(0).normal(size=(1500, 2)))
-    assert model.objective_value_ < 0 and "no clear valleys" in explain(model).to_text()
+    assert model.objective_value_ < 0 and "no natural clusters" in explain(model).to_text()
 
 
 def test_a_wide_even_cloud_does_not_shatter():
@@ -180,7 +180,7 @@ def test_degenerate_data(X, expected, tmp_path):
     np.testing.assert_array_equal(model.labels_, expected)
     model.save(tmp_path / "model.json")
     np.testing.assert_array_equal(load(tmp_path / "model.json").predict(X), expected)
-    assert "Merging" in explain(model).to_text()
+    assert "Distances are measured" in explain(model).to_text()
 
 
 @pytest.mark.parametrize("kind", KINDS)

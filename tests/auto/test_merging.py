@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gpclust.auto.copies import Sample
-from gpclust.auto.merging import Stop
-from gpclust.auto.neighborhoods import WORDS
-from gpclust.auto.problem import AdaptiveProblem, weighted_terminals
-from gpclust.auto.row_graph import RowGraph, merged_labels
+from gpclust.auto.families.valleys.family import Valleys, merged_labels
+from gpclust.auto.families.valleys.merging import Stop, merge
+from gpclust.auto.families.valleys.problem import AdaptiveProblem, weighted_terminals
+from gpclust.auto.neighbors import NeighborGraph
+from gpclust.auto.words import WORDS
 from gpclust.compilation.randomness import new_stream
 from gpclust.geometry.components import link_components
 from gpclust.gp.breeding import first_population
@@ -21,8 +21,24 @@ from tests.samples import KINDS, awkward_data
 STOPS = [Stop(4, 2, True), Stop(1, 2, True), Stop(1, 5, False), Stop(25, 3, False)]
 
 
-def graph_of(X, k=8):
-    return RowGraph(X, Sample.everyone(len(X)), np.arange(X.shape[1]), k, 4)
+def graph_of(X, step=1):
+    ones = np.ones(len(X), int)
+    return NeighborGraph(X, np.arange(X.shape[1])[::step], ones * 1.0, ones, 8, 4)
+
+
+def merged_by(rows, formulas, stop):
+    return merge(rows.graph, link_components(rows.links(formulas)), stop)
+
+
+@pytest.mark.parametrize("min_size", [1, 12])
+def test_one_run_of_merges_gives_every_count(min_size):
+    rows, counts = graph_of(awkward_data("uniform", 4, 150)), range(1, 60)
+    pieces = link_components(rows.links([0.0]))
+    runs = (merged_by(rows, [0.0], Stop(min_size, count, False)) for count in counts)
+    expected = {run.n_clusters: merged_labels(pieces, run.merges) for run in runs}
+    np.testing.assert_array_equal(
+        [*Valleys(0.0, min_size).propose(rows, counts)], [*expected.values()]
+    )
 
 
 @pytest.mark.parametrize("kind", ["uniform", "blobs"])
@@ -32,8 +48,10 @@ def test_merging_and_the_objective_follow_their_definitions(kind, seed):
     row_graph, plain = graph_of(X), Plain(X, 8)
     links = row_graph.links([0.0])
     expected = plain.merge(link_components(links), *stop)
-    merged = row_graph.merge(links, stop)
-    np.testing.assert_array_equal(merged_labels(links, merged.merges), pd.factorize(expected)[0])
+    merged = merged_by(row_graph, [0.0], stop)
+    np.testing.assert_array_equal(
+        merged_labels(link_components(links), merged.merges), pd.factorize(expected)[0]
+    )
     assert merged.n_clusters == len({*expected})
     assert merged.objective == pytest.approx(plain.objective(expected), abs=1e-8)
 
@@ -51,20 +69,20 @@ def test_a_population_scores_as_each_of_its_formulas_does_alone(kind):
     X = awkward_data(kind, 1, 100)
     columns = np.arange(X.shape[1])[::2]
     row_graph, terminals = (
-        RowGraph(X, Sample.everyone(len(X)), columns, 8, 4),
+        graph_of(X, step=2),
         weighted_terminals(columns),
     )
     population = first_population(Grammar(terminals, 1, 4), 50, new_stream(0))
     with Threads(3) as threads:
         scores = AdaptiveProblem(row_graph, terminals, STOPS[0]).score(population, threads)
     for row, formulas in zip(scores, population.all_formulas(terminals), strict=True):
-        merged = row_graph.merge(row_graph.links(formulas), STOPS[0])
+        merged = merged_by(row_graph, formulas, STOPS[0])
         assert (row[2], row[1]) == (merged.objective, merged.n_clusters)
 
 
 @pytest.mark.parametrize("unit", [2.0**-300, 2.0**300])
 def test_the_unit_of_length_changes_nothing(unit):
     X = awkward_data("blobs", 3, 150)
-    first, second = (s.merge(s.links([0.0]), STOPS[0]) for s in (graph_of(X), graph_of(X * unit)))
+    first, second = (merged_by(s, [0.0], STOPS[0]) for s in (graph_of(X), graph_of(X * unit)))
     assert first.objective == second.objective > 0
     np.testing.assert_array_equal(first.merges, second.merges)

@@ -5,10 +5,11 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from gpclust import AdaptiveGPGC, load
-from gpclust.auto.row_graph import merged_labels
-from gpclust.auto.summary import summary_rows
+from gpclust.auto.families.valleys.family import merged_labels
+from gpclust.auto.sample import uniform_rows
 from gpclust.explain import explain
 from gpclust.geometry import neighbors
+from gpclust.geometry.components import link_components
 from gpclust.runtime.row_hashes import distinct_rows, row_hashes
 
 QUICK = {"population_size": 16, "generations": 2, "random_state": 0}
@@ -52,20 +53,22 @@ def test_a_hash_is_splitmix64_of_the_cells_since_stored_models_rely_on_it():
 
 def test_a_summary_is_uniform_over_copies_too_and_ignores_the_order():
     rows = np.r_[X, np.zeros((2000, 4))]
-    chosen = rows[summary_rows(rows, 1000)]
+    chosen = rows[uniform_rows(rows, 1000)]
     assert len(chosen) == 1000 and 440 < (chosen == 0).all(axis=1).sum() < 560
     rows = np.random.default_rng(1).permutation(rows)
-    assert sorted(row_hashes(rows[summary_rows(rows, 1000)])) == sorted(row_hashes(chosen))
+    assert sorted(row_hashes(rows[uniform_rows(rows, 1000)])) == sorted(row_hashes(chosen))
 
 
 def test_many_rows_of_few_values_need_no_summary():
-    assert len(summary_rows(X[:100].repeat(50, axis=0), 100)) == 5000
+    assert len(uniform_rows(X[:100].repeat(50, axis=0), 100)) == 5000
     assert AdaptiveGPGC(max_samples=100, **QUICK).fit(X[:100].repeat(5, axis=0)).summary_size_ == 0
 
 
 def test_every_row_gets_its_cluster(model):
     assert model.summary_size_ == 300 and adjusted_rand_score(CLASSES, model.labels_) == 1
-    np.testing.assert_array_equal(merged_labels(model.links_, model.merges_), model.labels_)
+    np.testing.assert_array_equal(
+        merged_labels(link_components(model.links_), model.merges_), model.labels_
+    )
     assert "uniform sample of 300 rows" in " ".join(explain(model).to_text().split())
 
 

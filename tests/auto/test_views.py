@@ -7,9 +7,10 @@ import sympy
 from sklearn.metrics import adjusted_rand_score
 
 from gpclust import GPGC, AdaptiveGPGC, load
-from gpclust.auto.panel.agreement import pairwise_ari
-from gpclust.auto.panel.clouds import kmeans, mixture
+from gpclust.auto.agreement import pairwise_ari
+from gpclust.auto.families.clouds import mixture
 from gpclust.explain import explain
+from gpclust.geometry.kmeans.runs import kmeans
 from gpclust.tables.scaling import Scaling, fit_scaling
 
 QUICK = {"population_size": 16, "generations": 2, "random_state": 0}
@@ -22,6 +23,7 @@ def test_pairwise_ari_is_scikit_learns():
     partitions = [np.random.default_rng(k).integers(k, size=150) for k in (2, 5, 40)] + [y]
     expected = [[adjusted_rand_score(a, b) for b in partitions] for a in partitions]
     np.testing.assert_allclose(pairwise_ari(partitions, partitions), expected, atol=1e-12)
+    np.testing.assert_allclose(pairwise_ari(partitions[:2], partitions), expected[:2], atol=1e-12)
 
 
 @pytest.mark.parametrize("is_tied", [True, False])

@@ -123,9 +123,10 @@ def test_a_model_file_is_explained_with_its_rows_and_without(release, name, tmp_
     if isinstance(whole, ClusterRules):
         assert "CASE" in whole.to_sql() and whole.to_text()
         return
-    assert explain(whole).formulas
+    decides = getattr(whole, "family_", "valleys") == "valleys"
+    assert bool(explain(whole).formulas) == decides
     bare = loaded(release, name, "-formulas-only")
-    assert bare.formulas_ == whole.formulas_ and explain(bare).formulas
+    assert bare.formulas_ == whole.formulas_ and bool(explain(bare).formulas) == decides
     bare.save(tmp_path / "again.json")
     assert load(tmp_path / "again.json", release.cases[name].functions).formulas_ == bare.formulas_
 

@@ -28,11 +28,11 @@ def front_rows(model: Any) -> dict[int, int]:
 
 def next_best(model: Any) -> list[int]:
     """Other numbers of clusters, the best first. A model that does not rate them has none."""
-    if "agreement" not in getattr(model, "front_", ()):
+    if "agreement" not in getattr(model, "front_", ()) or model.front_.agreement.isna().any():
         return []
-    rows = front_rows(model)
+    rows, merit = front_rows(model), model.front_.agreement + model.front_.repeatability
     others = [k for k in rows if k not in (1, model.n_clusters_)]
-    return sorted(others, key=lambda k: -model.front_.agreement[rows[k]])[:_MOST_ALTERNATIVES]
+    return sorted(others, key=lambda k: -merit[rows[k]])[:_MOST_ALTERNATIVES]
 
 
 def levels(model: Any) -> list[Level]:

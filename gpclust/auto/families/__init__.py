@@ -1,0 +1,1 @@
+"""The kinds of clusterer that propose partitions. `base` has what they share."""
