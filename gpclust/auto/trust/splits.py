@@ -1,16 +1,18 @@
-"""Two quick ways to cluster a sample, for compact groups and for any shape, and their measures."""
+"""Two quick ways to cluster a sample, for compact groups and for any shape, and their measures.
+
+Its k-means is its own, to the last bit: a stored model may work out its verdict only when asked.
+"""
 
 import numpy as np
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import squareform
+from scipy.spatial.distance import cdist, squareform
 
-from gpclust.geometry.kmeans.runs import kmeans
 from gpclust.geometry.neighbors import nearest_neighbors
 
 _NEIGHBORS, _MOST_PIECES = 10, 500
-_MOST_STEPS, _VOTES = 20, 3
+_STARTS, _TRIES, _MOST_STEPS, _VOTES = 3, 3, 20, 3
 
 
 def means_of(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -36,11 +38,25 @@ def settle(points: np.ndarray, centres: np.ndarray) -> tuple[float, np.ndarray]:
 def compact_split(
     points: np.ndarray, count: int, random: np.random.Generator
 ) -> tuple[float, np.ndarray]:
-    """The least sum of squares that k-means finds, and its labels."""
-    starts = [means_of(points, kmeans(points, count, random))]
+    """The best of a few runs of `settle`, from centres that are spread out."""
+    starts = [_spread_centres(points, count, random) for _ in range(_STARTS)]
     if len(points) <= _MOST_PIECES:  # On few rows k-means soon sticks, and Ward's start is better.
         starts.append(means_of(points, fcluster(linkage(points, "ward"), count, "maxclust")))
     return min((settle(points, centres) for centres in starts), key=lambda run: run[0])
+
+
+def _spread_centres(points: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """Greedy k-means++."""
+    chosen = [random.integers(len(points))]
+    nearest = cdist(points[chosen], points, "sqeuclidean")[0]
+    for _ in range(count - 1):
+        total = nearest.cumsum()
+        tried = np.searchsorted(total, random.random(_TRIES) * total[-1])
+        outcomes = np.minimum(nearest, cdist(points[tried], points, "sqeuclidean"))
+        best = outcomes.sum(axis=1).argmin()
+        nearest = outcomes[best]
+        chosen.append(tried[best])
+    return points[chosen]
 
 
 def neighbors_of(points: np.ndarray, count: int) -> np.ndarray:
