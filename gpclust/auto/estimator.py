@@ -40,7 +40,6 @@ from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.formula import Formula, parse_formula, terminals_in
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.simplify import simplify
-from gpclust.tables.estimators import AnyTable
 from gpclust.methods.base import GPClusterer
 from gpclust.methods.evolution import Evolution, breeding_of
 from gpclust.methods.graph.links import every_pair, similarities
@@ -52,11 +51,14 @@ from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
+from gpclust.tables.estimators import AnyTable
 from gpclust.tables.preparation import new_numbers, prepare
 from gpclust.tables.scaling import SCALES, fit_scaling
 from gpclust.tables.wild import are_wild
 
 _DEPTH = 4
+# A column of more categories than this may be of names, which a file for sharing must not list.
+_MOST_SHARED_CATEGORIES = 20
 
 
 class _NoRowsError(InputError, AttributeError):
@@ -96,6 +98,10 @@ class AdaptiveGPGC(AnyTable, Trusted, GPClusterer):
     scale : {"auto", "minmax", "standard", "robust"} or bool
         "auto" chooses between "robust" and min-max without wild values, or with "cosine" leaves
         the columns as they are. True is "minmax".
+    ordered : mapping, optional
+        For a column of categories that have an order, its values from low to high.
+    keep_columns : list of str, optional
+        Columns to read although they look like ids.
     population_size, generations : int
         Of the search for the link formula. More seldom changes the clusters.
     max_depth : int, optional
@@ -123,6 +129,8 @@ time_limit, checkpoint, checkpoint_interval
         From 0 to 1: how well each cluster is found again in random parts of the rows.
     selected_features_ : ndarray
         The features in which distances are measured.
+    schema_, set_aside_
+        How each column is read, and why any is not.
     candidates_ : DataFrame
         Every partition that was proposed. `candidate_labels` gives one's labels.
     front_ : DataFrame
@@ -215,9 +223,7 @@ time_limit, checkpoint, checkpoint_interval
         self._check_parameters()
         prepared = prepare(self, X)
         self._require_room(prepared.rows, prepared.varying)
-        cells = Cells(
-            prepared, self.metric
-        )
+        cells = Cells(prepared, self.metric)
         evolutions: list[Evolution] = []
 
         def search(view: View, rows: NeighborGraph, min_size: int) -> Formula:
@@ -346,6 +352,18 @@ time_limit, checkpoint, checkpoint_interval
 
     def reading_options(self) -> dict[str, Any]:
         return super().reading_options() | {"prefers_vectors": self.metric == "cosine"}
+
+    def for_sharing(self) -> Self:
+        """It names the categories that a formula reads, and those of a selected column of few."""
+        columns, kept = self.preparation_.columns, dict[str, set[int]]()
+        is_few = np.bincount(columns)[columns] <= _MOST_SHARED_CATEGORIES
+        read = columns_read(
+            [parse_formula(text, self._functions()) for text in self.front_.formula]
+        )
+        for j in np.union1d(self.selected_features_[is_few[self.selected_features_]], read):
+            place = int(j - columns.searchsorted(columns[j]))
+            kept.setdefault(self.schema_.names[columns[j]], set()).add(place)
+        return self._keeping_categories(kept)
 
     def check_loaded(self) -> None:
         fields.require(len(self.selected_features_), "no column is selected")

@@ -118,3 +118,16 @@ def test_values_far_beyond_a_light_tail_are_outliers_and_move_no_cluster(rng):
     model = fit(np.c_[income, born, rng.normal(6 * groups), rng.normal(6 * groups)])
     assert np.flatnonzero(model.outliers_).tolist() == [0, 1, 2, 3]
     assert not model.confidence_[:4].any() and ari(groups, model.labels_) == 1
+
+
+def test_a_file_for_sharing_names_no_category_of_an_unused_or_personal_column(rng, tmp_path):
+    table = BLOBS.assign(
+        mail=[f"p{n}@example.org" for n in rng.integers(30, size=len(y))],
+        shade=rng.choice(["ochre", "teal"], len(y)),
+    )
+    fit(table).save(path := tmp_path / "model.json", formulas_only=True)
+    assert "example.org" not in path.read_text() and "ochre" not in path.read_text()
+    (model := fit(table, select_features=False)).save(path, formulas_only=True)
+    n_read = sum(formula.count("F") for formula in {*model.front_.formula})
+    assert path.read_text().count("example.org") <= n_read and "ochre" in path.read_text()
+    assert load(path).n_clusters_ == model.n_clusters_
