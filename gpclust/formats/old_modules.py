@@ -14,8 +14,8 @@ _NAMED = """
     geometry.scaling gp.expression gp.primitive methods.adaptive.estimator
     methods.formula.estimator methods.gpgc.estimator methods.gpkmeans.estimator methods.nearest
     methods.rules.estimator methods.rules.tree models.nearest preparation.encoder
-    preparation.encoder preparation.fitted
-    preparation.gaps preparation.kinds preparation.scaling runtime.callables
+    preparation.fitted preparation.gaps preparation.kinds preparation.scaling runtime.callables
+    study.loading
 """
 
 

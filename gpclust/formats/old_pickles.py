@@ -39,6 +39,7 @@ _LIVING = {
     "_nothing": "gpclust.gp.primitive:_nothing",
     "_no_guesses": "gpclust.gp.primitive:_no_guesses",
     "MissingCode": "gpclust.runtime.callables:MissingCode",
+    "RunPipeline": "gpclust.study.loading:RunPipeline",
 }
 
 

@@ -23,6 +23,7 @@ from gpclust.formats.pickles import blank, restore
 from gpclust.gp import Primitive
 from tests.release1.cases import rows
 from tests.release2.cases import RELEASE, STORED
+from tests.releases import features
 
 QUICK = {"population_size": 16, "generations": 2, "random_state": 0}
 (X, CLASSES), NEW = rows(), rows("new")[0]
@@ -111,6 +112,12 @@ def test_only_the_modules_of_old_pickles_are_made_up():
         import gpclust.preparation.other  # noqa: F401
     with pytest.raises(ImportError):
         from gpclust.preparation.fitted import prepare  # noqa: F401
+
+
+def test_an_old_pickle_of_a_studys_pipeline_predicts():
+    pipeline = pickle.loads((STORED / "pipeline.pickle").read_bytes())
+    for twin in (pipeline, again(pipeline)):
+        assert twin.predict(features(STORED / "mixed.csv")).tolist() == twin.labels_.tolist()
 
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))

@@ -175,6 +175,16 @@ def test_a_fit_folder_predicts_as_it_did(release, name, tmp_path):
     assert_predicts_as_recorded(release, name, release.stored / "fits" / name, tmp_path)
 
 
+@pytest.mark.parametrize("name", SECOND.command_fits)
+def test_a_fit_folder_gives_its_own_file_its_labels_with_no_flags(name, tmp_path):
+    folder, data = SECOND.stored / "fits" / name, SECOND.command_fits[name].tables[0]
+    run("predict", folder, SECOND.stored / data, "--out", tmp_path / "labels.csv")
+    found, old = (
+        pd.read_csv(each / "labels.csv", skip_blank_lines=False) for each in (tmp_path, folder)
+    )
+    pd.testing.assert_series_equal(found["cluster"], old["cluster"])
+
+
 @each(lambda release: [name for name, fit in release.command_fits.items() if fit.is_fixed])
 def test_the_commands_give_what_they_did(release, name, tmp_path):
     fit, out = release.command_fits[name], tmp_path / "fit"
