@@ -61,8 +61,9 @@ class Checkpoint:
         content = self._content()
         # Only what the file records is compared, so that it outlives the adding of a parameter.
         ours = {**self.settings, "seed": search.seed}
-        if "scale" in ours:
-            ours["scale"] = self.settings["scale"] = scale_to_resume(self.path, ours["scale"])
+        if ours.get("scale") == "auto" and content["settings"].get("scale") is True:
+            # That was release 1's default. Such a search is resumed, and is saved as it began.
+            ours["scale"] = self.settings["scale"] = True
         for name, value in {**content["settings"], "seed": content["seed"]}.items():
             if ours.get(name) != value:
                 raise self._unusable(f"belongs to a fit that differs in its {name}")
@@ -97,18 +98,11 @@ class Checkpoint:
         )
 
 
-def scale_to_resume(path: str | os.PathLike[str] | None, scale: bool | str) -> bool | str:
-    """The `scale` with which a search goes on from the checkpoint at `path`, if there is one.
-
-    Release 1's default was True where today's is "auto". Its search goes on as it began.
-    """
-    return True if scale == "auto" and recorded_setting(path, "scale") is True else scale
-
-
-def recorded_setting(path: Any, name: str) -> Any:
+def recorded_setting(path: str | os.PathLike[str] | None, name: str) -> Any:
     """A setting of the checkpoint at `path`, or None if there is no such file."""
-    exists = path is not None and Path(path).exists()
-    return Checkpoint(Path(path), {})._content()["settings"].get(name) if exists else None
+    if path is None or not Path(path).exists():
+        return None
+    return Checkpoint(Path(path), {})._content()["settings"].get(name)
 
 
 def _parse(texts: list[list[str]], search: Search, size: int) -> Population:
