@@ -14,6 +14,8 @@ from pathlib import Path
 import numpy as np
 from distributed import get_worker
 
+from tests.waiting import wait_until
+
 loads = []  # In a worker: the digest of each problem that arrived.
 held = weakref.WeakSet()
 
@@ -134,14 +136,6 @@ def fill_memory(shared, item):
         pause(get_worker())
     time.sleep(seconds)
     return os.getpid()
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
-    return value
 
 
 def score_on(n_workers, scorer, problem):

@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import psutil
 import yaml
 
 from gpclust.study.storage.layout import Layout
+from tests import waiting
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BLOBS = {"generator": "gaussian", "n_features": 4, "n_clusters": 3, "cluster_sizes": [30, 40]}
@@ -113,11 +113,8 @@ class Project:
 
 
 def wait_until(condition, seconds=600):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.05)
-    return value
+    """Longer by default, as a study may have to compile first."""
+    return waiting.wait_until(condition, seconds)
 
 
 def is_alive(process):
