@@ -1,24 +1,35 @@
 """Exact nearest neighbours by Euclidean distance.
 
-Wide rows are found through `shortlists`. Narrow rows, and queries whose shortlist proves nothing,
-are found through `tiles`. Both give the same bits.
+A search goes through `shortlists` or `tiles`, whichever is the faster on these rows. Tiles also
+take the queries whose shortlist proves nothing. Both give the same bits.
 """
 
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
 from gpclust.geometry.limits import require_measurable
 from gpclust.geometry.shortlists import RoundedRows, round_rows, search_shortlists, shortlist_length
-from gpclust.geometry.tiles import Neighbors, Tiles, make_tiles, search_tiles, spatial_order
+from gpclust.geometry.tiles import (
+    Neighbors,
+    Tiles,
+    make_tiles,
+    search_tiles,
+    share_measured,
+    spatial_order,
+)
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.threads import Threads
 
 _BYTES_PER_NEIGHBOR = 3 * (4 + 8)  # An index and a distance: shortlisted, ranked and in order.
-# Shortlists compare every pair, and tiles skip the far ones. Skipping pays in few columns, and
-# among very many rows.
-_FEWEST_COLUMNS, _MOST_ROWS_A_COLUMN = 32, 1000
+# Shortlists compare every pair of rows, and tiles skip the far ones but take longer over the rest.
+# These are the nanoseconds for a pair. Only their ratios matter, and only to the speed.
+_TILES_A_COLUMN, _SHORTLISTS_A_COLUMN, _SHORTLISTS_A_PAIR = 0.12, 0.012, 1.8
+# Fewer queries would not repay the trial search that tells how much tiles can skip.
+_FEWEST_QUERIES = 128
+_TRIALS, _TRIAL_ROWS, _TRIAL_NEIGHBORS = 8, 4, 10
 # A shortlist saves nothing unless it leaves out most of the rows.
 _FEWEST_SHORTLISTS = 16
 
@@ -89,15 +100,28 @@ class RowIndex:
         threads: Threads,
     ) -> tuple[Neighbors, np.ndarray]:
         """The neighbours, and the queries whose neighbours are still to be found."""
-        n_rows, width = self._rows.shape
-        fewest_rows = _FEWEST_SHORTLISTS * shortlist_length(k)
-        if width < _FEWEST_COLUMNS or not fewest_rows <= n_rows <= _MOST_ROWS_A_COLUMN * width:
+        has_rows = len(self._rows) >= _FEWEST_SHORTLISTS * shortlist_length(k)
+        if not (has_rows and len(queries) >= _FEWEST_QUERIES and self._shortlists_are_faster):
             shape = len(queries), k
             return Neighbors(np.empty(shape, np.int32), np.empty(shape)), np.arange(len(queries))
         X, rounded = self._exact_and_rounded
         queries = X if queries is self._rows else np.ascontiguousarray(queries, np.float64)
         found, is_proven = search_shortlists(X, rounded, groups, queries, query_groups, k, threads)
         return found, np.flatnonzero(~is_proven)
+
+    @cached_property
+    def _shortlists_are_faster(self) -> bool:
+        width = self._rows.shape[1]
+        by_shortlists = _SHORTLISTS_A_PAIR + _SHORTLISTS_A_COLUMN * width
+        if _TILES_A_COLUMN * width <= by_shortlists:
+            return False
+        # A few rows each from a few tiles: like a real search's, a trial's queries lie together.
+        trials = self._tiles.rows[:: -(-len(self._tiles.rows) // _TRIALS), :_TRIAL_ROWS]
+        share = fmean(
+            share_measured(self._tiles, make_tiles(self._rows, rows), _TRIAL_NEIGHBORS)
+            for rows in trials
+        )
+        return share * _TILES_A_COLUMN * width > by_shortlists
 
     @cached_property
     def _exact_and_rounded(self) -> tuple[np.ndarray, RoundedRows]:

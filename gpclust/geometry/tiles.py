@@ -71,9 +71,7 @@ def search_tiles(
 
     The two `groups` hold an integer for each row of the array that the tiles were made from.
     """
-    found = Neighbors(
-        np.full((queries.rows.size, k), _NO_ROW, np.int32), np.full((queries.rows.size, k), np.inf)
-    )
+    found = _nothing_found(queries, k)
     theirs = groups[tiles.rows].astype(np.int32)
     ours = query_groups[queries.rows].astype(np.int32)
 
@@ -82,6 +80,19 @@ def search_tiles(
 
     threads.share(work, len(queries.rows), step=2)
     return Neighbors(found.indices[: queries.n_rows], found.distances[: queries.n_rows])
+
+
+def share_measured(tiles: Tiles, queries: Tiles, k: int) -> float:
+    """The share of all distances that a search for these queries measures, and cannot skip."""
+    groups, query_groups = np.zeros_like(tiles.rows), np.ones_like(queries.rows)
+    found, n_tiles = _nothing_found(queries, k), len(queries.rows)
+    n_measured = _fill(tiles, groups, queries, query_groups, found, 0, n_tiles)
+    return n_measured / (queries.n_rows * len(tiles.rows))
+
+
+def _nothing_found(queries: Tiles, k: int) -> Neighbors:
+    shape = queries.rows.size, k
+    return Neighbors(np.full(shape, _NO_ROW, np.int32), np.full(shape, np.inf))
 
 
 @kernel
@@ -93,9 +104,12 @@ def _fill(
     found: Neighbors,
     start: int,
     stop: int,
-) -> None:
-    """Fill the rows of `found` that belong to the query tiles from `start` to `stop`."""
-    n_tiles = len(tiles.rows)
+) -> int:
+    """Fill the rows of `found` that belong to the query tiles from `start` to `stop`.
+
+    Return how many times a query was measured against a tile.
+    """
+    n_tiles, n_measured = len(tiles.rows), 0
     gaps = np.empty(n_tiles)
     reach = np.empty(TILE)  # The squared distance within which a row could still be taken.
     squares = np.empty(TILE)
@@ -114,10 +128,12 @@ def _fill(
                 lane, lanes = pop_lane(lanes)
                 others = lane_bits(load(groups, tile * TILE, TILE) != query_groups[batch, lane])
                 if others:
+                    n_measured += 1
                     _squares_to_rows(tiles.columns[tile], queries.columns[batch], lane, squares)
                     near = others & lane_bits(load(squares, 0, TILE) <= reach[lane])
                     if near:
                         reach[lane] = _take(tiles, tile, near, squares, found, batch * TILE + lane)
+    return n_measured
 
 
 @helper

@@ -38,10 +38,18 @@ def test_shortlists_and_tiles_give_the_same_bits(kind, monkeypatch):
     def results(n_jobs):
         return [*build_tables(X, 9, n_jobs), *neighbors.nearest_rows(X, queries, 3, n_jobs)]
 
+    monkeypatch.setattr(neighbors.RowIndex, "_shortlists_are_faster", True)
     found = results(3)
-    monkeypatch.setattr(neighbors, "_FEWEST_COLUMNS", 1000)
+    monkeypatch.setattr(neighbors.RowIndex, "_shortlists_are_faster", False)
     for ours, expected in zip(found, results(1), strict=True):
         np.testing.assert_array_equal(ours, expected, strict=True)
+
+
+def test_tiles_are_kept_for_wide_rows_that_they_can_skip():
+    random = np.random.default_rng(0)
+    cloud, line = random.normal(size=(3000, 200)), random.random((3000, 1)) * np.ones(200)
+    assert neighbors.RowIndex(cloud)._shortlists_are_faster
+    assert not neighbors.RowIndex(line)._shortlists_are_faster
 
 
 def test_ordinary_rows_are_proven_from_their_shortlists():
