@@ -32,10 +32,6 @@ class _Nearest(Saveable):
         self.labels_, self.n_clusters_ = labels, int(labels.max()) + 1
         return rows
 
-    def _nearest(self, X: ArrayLike, among: str) -> np.ndarray:
-        rows = new_rows(self, X)
-        return nearest_rows(getattr(self, among), rows, 1).indices[:, 0].astype(np.intp)
-
 
 class NearestRow(_Nearest):
     """A new row takes the label of its nearest training row, which may be -1 for noise."""
@@ -47,7 +43,8 @@ class NearestRow(_Nearest):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        return self.labels_[self._nearest(X, "rows_")]
+        rows = new_rows(self, X)
+        return self.labels_[nearest_rows(self.rows_, rows, 1).indices[:, 0]]
 
 
 class NearestCentre(_Nearest):
@@ -63,7 +60,8 @@ class NearestCentre(_Nearest):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        return self._nearest(X, "cluster_centers_")
+        rows = new_rows(self, X)
+        return nearest_rows(self.cluster_centers_, rows, 1).indices[:, 0].astype(np.intp)
 
 
 def nearest_model(X: ArrayLike, labels: np.ndarray, scale: bool, has_centres: bool) -> _Nearest:

@@ -3,21 +3,22 @@
 import argparse
 import re
 import shlex
+from collections.abc import Callable
 from dataclasses import fields
-from typing import Any
 
 from gpclust.execution.queue.options import SYSTEMS, QueueOptions
 from gpclust.runtime.errors import InputError
 
+_Handler = Callable[[argparse.Namespace], int | None]
 _SECONDS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
-def add_command(subparsers: Any) -> None:
+def add_command(subparsers: argparse._SubParsersAction) -> None:
     summary = "run a Dask cluster on a SLURM, PBS, SGE or LSF queue"
     parser = subparsers.add_parser("cluster", help=summary, description=summary)
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
 
-    def add_action(name: str, handler: Any, summary: str) -> argparse.ArgumentParser:
+    def add_action(name: str, handler: _Handler, summary: str) -> argparse.ArgumentParser:
         action = actions.add_parser(name, help=summary, description=summary)
         action.set_defaults(handler=handler)
         action.add_argument(

@@ -7,14 +7,13 @@ import os
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from typing import Any
 
 from distributed import Client
 
 from gpclust.execution.dask_internals import WorkerState, start_on_loop, worker_states
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.fingerprint import describe_difference, fingerprint
-from gpclust.execution.settings import QUEUE_STATE
+from gpclust.execution.settings import QUEUE_STATE, QueueState
 
 _WAIT_VARIABLE = "GPCLUST_WORKER_WAIT"
 _DEFAULT_WAIT_SECONDS = 60.0
@@ -39,7 +38,7 @@ class ClusterMonitor:
         self._client = client
         self._address = client.scheduler.address if client.scheduler else "a closed client"
         self._checked: set[str] = set()
-        self._asked: dict[str, concurrent.futures.Future[Any]] = {}
+        self._asked: dict[str, concurrent.futures.Future[dict[str, str] | Exception]] = {}
         self._unreachable: set[str] = set()
         self._given_wait = _wait_from_environment()
         self._empty_since: float | None = None
@@ -56,7 +55,7 @@ class ClusterMonitor:
             present = worker_states(self._client, _REPLY_SECONDS)
             stalled = {w for w, state in present.items() if state.is_stalled and w not in serving}
             is_served = (present.keys() & self._checked) - stalled
-            queue_state = {} if is_served else self._queue_state()
+            queue_state: QueueState = {} if is_served else self._queue_state()
         except OSError:
             self.require_scheduler()
             self._wait_for_workers({"state": "it does not answer"})
@@ -80,7 +79,7 @@ class ClusterMonitor:
             "stopped, the client closed, or the network failed"
         )
 
-    def _queue_state(self) -> dict[str, Any]:
+    def _queue_state(self) -> QueueState:
         return self._client.sync(
             self._client.get_metadata, QUEUE_STATE, {}, callback_timeout=_REPLY_SECONDS
         )
@@ -110,7 +109,7 @@ class ClusterMonitor:
         except Exception as error:
             return error
 
-    def _wait_for_workers(self, queue_state: dict[str, Any]) -> None:
+    def _wait_for_workers(self, queue_state: QueueState) -> None:
         """Count the time without workers; give notice of it, and in the end give up."""
         if self._empty_since is None:
             self._empty_since = time.monotonic()

@@ -1,6 +1,17 @@
 """What clients and clusters agree on, and how our clusters differ from Dask's defaults."""
 
-# Where, in the scheduler's metadata, a queue cluster says why its workers are not there yet.
+from typing import TypedDict
+
+
+class QueueState(TypedDict, total=False):
+    """Why a cluster has no workers, as its clients are told."""
+
+    wait: float  # The seconds to wait for one.
+    state: str
+    fault: str | None  # Why none will come.
+
+
+# Where, in the scheduler's metadata, a queue cluster keeps its QueueState.
 QUEUE_STATE = "gpclust-queue"
 
 # The most workers that score one problem's generations.

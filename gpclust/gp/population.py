@@ -100,14 +100,16 @@ class Population:
         return self.take([individual]).all_formulas(terminals)[0]
 
     def all_formulas(self, terminals: Sequence[str]) -> list[list[Formula]]:
-        formulas: list[Formula] = self.decode_nodes(terminals, lambda leaf: leaf, Call)
+        formulas: list[Formula] = self.decode_nodes(
+            terminals, lambda leaf: leaf, lambda name, arguments: Call(name, tuple(arguments))
+        )
         return [[formulas[root] for root in trees] for trees in self.roots.tolist()]
 
     def decode_nodes(
         self,
         terminals: Sequence[str],
         make_leaf: Callable[[str | float], Node],
-        make_call: Callable[[str, tuple[Node, ...]], Node],
+        make_call: Callable[[str, list[Node]], Node],
     ) -> list[Node]:
         """Each node as a Python value, from a terminal or constant, or a function and arguments."""
         functions = {code: (name, primitive_of(name).arity) for code, name in self.names().items()}
@@ -118,7 +120,7 @@ class Population:
                 decoded.append(make_leaf(value if code == CONSTANT else terminals[int(value)]))
             else:
                 name, count = functions[code]
-                decoded.append(make_call(name, tuple(decoded[k] for k in arguments[:count])))
+                decoded.append(make_call(name, [decoded[k] for k in arguments[:count]]))
         return decoded
 
 

@@ -105,7 +105,7 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
 
     def _check_parameters(self) -> None:
         check_parameters(self)
-        check_plugins(self)
+        check_plugins(vars(self))
         require_compilable(self._functions())
 
     def _note_features(self, features: np.ndarray) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,9 @@ from gpclust.gp.search import Generation, Search
 from gpclust.methods.progress import Progress, progress_bar
 from gpclust.runtime.callables import callable_digest
 
+if TYPE_CHECKING:
+    from gpclust.methods.base import GPClusterer
+
 # Parameters that may change between a checkpoint and its resumption. The seed is checked apart.
 _FREE_ON_RESUMING = {
     *("generations", "random_state", "verbose", "n_jobs", "client", "callback"),
@@ -33,7 +36,7 @@ _FREE_ON_RESUMING = {
 class Evolution:
     """One search, by the search parameters of `estimator`. `run` sets `last` and `stop_reason`."""
 
-    def __init__(self, estimator: Any, data_digest: str, started: float) -> None:
+    def __init__(self, estimator: "GPClusterer", data_digest: str, started: float) -> None:
         self._settings, self._deadline = estimator, started + (estimator.time_limit or np.inf)
         self._checkpoint = _checkpoint(estimator, data_digest)
         exists = self._checkpoint and self._checkpoint.path.exists()
@@ -119,7 +122,7 @@ def draw_seed(random_state: int | np.random.RandomState | None) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-def breeding_of(estimator: Any, crossover: str | Callable[..., Any]) -> Breeding:
+def breeding_of(estimator: "GPClusterer", crossover: str | Callable[..., Any]) -> Breeding:
     return Breeding(
         int(estimator.population_size),
         int(estimator.tournament_size),
@@ -131,10 +134,10 @@ def breeding_of(estimator: Any, crossover: str | Callable[..., Any]) -> Breeding
     )
 
 
-def _checkpoint(estimator: Any, data_digest: str) -> Checkpoint | None:
+def _checkpoint(estimator: "GPClusterer", data_digest: str) -> Checkpoint | None:
     if estimator.checkpoint is None:
         return None
-    settings = {"estimator": type(estimator).__name__, "data": data_digest}
+    settings: dict[str, object] = {"estimator": type(estimator).__name__, "data": data_digest}
     for name, value in estimator.get_params(deep=False).items():
         if name not in _FREE_ON_RESUMING:
             settings[name] = _plain(value, name in ("functions", *SEARCH_CODE))
@@ -143,7 +146,7 @@ def _checkpoint(estimator: Any, data_digest: str) -> Checkpoint | None:
     return Checkpoint(Path(estimator.checkpoint), settings)
 
 
-def _plain(value: Any, is_code: bool) -> Any:
+def _plain(value: object, is_code: bool) -> object:
     """JSON data that tells a parameter's values apart. A subclass may take any kind."""
     if isinstance(value, list | tuple | np.ndarray):
         return [_plain(item, is_code) for item in value]

@@ -20,7 +20,7 @@ from gpclust.execution.errors import ClusterError
 from gpclust.execution.queue.folder import ClusterFolder
 from gpclust.execution.queue.jobs import WorkerJob
 from gpclust.execution.queue.options import QueueOptions
-from gpclust.execution.settings import MAX_ACTORS
+from gpclust.execution.settings import MAX_ACTORS, QueueState
 
 _FAILURES_BEFORE_PAUSE = 2
 _PAUSE_SECONDS = 60
@@ -64,8 +64,7 @@ class Autoscaler(SchedulerPlugin):
     async def cancel_all(self) -> None:
         await self._cancel(self._jobs)
 
-    def queue_state(self) -> dict[str, Any]:
-        """What a client that finds no workers is told. See `ClusterMonitor`."""
+    def queue_state(self) -> QueueState:
         waiting = sum(job.last_seen is None for job in self._jobs)
         system = self._options.system.upper()
         return {

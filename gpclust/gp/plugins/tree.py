@@ -14,7 +14,7 @@ from gpclust.runtime.errors import InputError
 Path = tuple[int, ...]
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@dataclass(frozen=True, init=False, repr=False, slots=True)
 class Tree:
     """A formula that cannot be changed: `Tree("add", Tree("I0F3"), Tree(0.5))`.
 
@@ -45,7 +45,11 @@ class Tree:
         size = depth = 0
         for tree in trees:
             size, depth = size + tree.size, max(depth, tree.depth)
-        vars(self).update(label=label, children=trees, size=size + 1, depth=depth + 1)
+        assign = object.__setattr__  # The class is frozen.
+        assign(self, "label", label)
+        assign(self, "children", trees)
+        assign(self, "size", size + 1)
+        assign(self, "depth", depth + 1)
 
     def paths(self) -> list[Path]:
         """The path to every node, parents first."""

@@ -167,9 +167,10 @@ scaling_, rows_
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        for name, parameters in (("cluster", "outputs, seed"), ("terminals", "X, training")):
-            if not accepts(getattr(self, name), 2):
-                raise InputError(f"{type(self).__name__}.{name} must take (self, {parameters}).")
+        if not accepts(self.cluster, 2):
+            raise InputError(f"{type(self).__name__}.cluster must take (self, outputs, seed).")
+        if not accepts(self.terminals, 2):
+            raise InputError(f"{type(self).__name__}.terminals must take (self, X, training).")
 
     def _varying_terminals(self, X: np.ndarray, columns: list[int]) -> Terminals:
         terminals, varying = self._terminals(X, X), {*row_terminals(columns)}

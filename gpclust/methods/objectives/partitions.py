@@ -123,7 +123,7 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-def _numbers_in(answer: Any) -> list[float]:
+def _numbers_in(answer: object) -> list[float]:
     if isinstance(answer, float):
         return [answer]
     try:
