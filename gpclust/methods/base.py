@@ -2,7 +2,6 @@
 
 import copy
 import os
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,22 +9,18 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from gpclust.formats import fields
 from gpclust.formats.saving import Saveable
-from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.formula import DEPTH_LIMIT, Formula, parse_formula
 from gpclust.gp.plugins.functions import function_set, require_compilable
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
 from gpclust.gp.sizes import population_bytes
-from gpclust.methods.evolution import Evolution, breeding_of
 from gpclust.methods.plugins import check_plugins
 from gpclust.models.protocol import Replay, Structure
-from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import (
@@ -37,7 +32,6 @@ from gpclust.runtime.sklearn_internals import (
     check_parameters,
     parameter,
 )
-from gpclust.tables.preparation import Prepared, prepare
 from gpclust.tables.scaling import SCALES
 
 
@@ -87,15 +81,6 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:
         """An estimate of the memory that the problem needs, scoring included."""
 
-    def _prepare(self, X: ArrayLike) -> Prepared:
-        return prepare(self, X)
-
-    def _select_columns(
-        self, X: np.ndarray, varying: list[int], resumed: list[Formula]
-    ) -> list[int]:
-        """The columns that terminals may read, given the formulas of any checkpoint."""
-        return varying
-
     def _functions(self) -> tuple[str, ...]:
         return function_set(self.functions)
 
@@ -105,34 +90,8 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
 
     def _check_parameters(self) -> None:
         check_parameters(self)
-        check_plugins(vars(self))
+        check_plugins(self)
         require_compilable(self._functions())
-
-    def _note_features(self, features: np.ndarray) -> None:
-        """Keep whatever is needed of the rows as they were before scaling."""
-
-    def fit(self, X: ArrayLike, y: object = None, *, tables: NeighborTables | None = None) -> Self:
-        """Evolve formulas that cluster the rows of X. `y` is ignored.
-
-        `tables` are the neighbour tables of the scaled X, to save building them for each seed.
-        On Ctrl-C the model takes the best individual so far, and then the interrupt goes on up.
-        """
-        started = time.monotonic()
-        self._check_parameters()
-        preparation, rows, varying, features, _ = self._prepare(X)
-        self._require_memory(rows, self._grammar(varying))
-        evolution = Evolution(self, digest := array_digest(rows), started)
-        columns = self._select_columns(rows, varying, evolution.resumed_formulas())
-        grammar = self._grammar(columns)
-        problem = self._problem(rows, columns, tables, evolution.seed)
-        breeding = breeding_of(self, self._crossover())
-        evolution.run(problem, grammar, breeding, self._status)
-        self.preparation_, self.training_digest_, self.seed_ = preparation, digest, evolution.seed
-        self.history_, self.stop_reason_ = evolution.history(), evolution.stop_reason
-        self._note_features(features)
-        self._set_fitted(rows, problem, grammar, evolution.last)
-        evolution.finish()
-        return self
 
     def _status(self, latest: Generation) -> str:
         fitness, n_clusters = latest.champion_scores[:2]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,15 +16,12 @@ from gpclust.execution.scoring import open_scorer
 from gpclust.formats.checkpoints import Checkpoint
 from gpclust.formats.plugins import SEARCH_CODE
 from gpclust.gp.breeding import Breeding
-from gpclust.gp.formula import Formula
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, Search
+from gpclust.methods.base import GPClusterer
 from gpclust.methods.progress import Progress, progress_bar
 from gpclust.runtime.callables import callable_digest
-
-if TYPE_CHECKING:
-    from gpclust.methods.base import GPClusterer
 
 # Parameters that may change between a checkpoint and its resumption. The seed is checked apart.
 _FREE_ON_RESUMING = {
@@ -36,7 +33,7 @@ _FREE_ON_RESUMING = {
 class Evolution:
     """One search, by the search parameters of `estimator`. `run` sets `last` and `stop_reason`."""
 
-    def __init__(self, estimator: "GPClusterer", data_digest: str, started: float) -> None:
+    def __init__(self, estimator: GPClusterer, data_digest: str, started: float) -> None:
         self._settings, self._deadline = estimator, started + (estimator.time_limit or np.inf)
         self._checkpoint = _checkpoint(estimator, data_digest)
         exists = self._checkpoint and self._checkpoint.path.exists()
@@ -45,9 +42,6 @@ class Evolution:
             self.seed = self._resumed.seed()
         else:
             self.seed = draw_seed(estimator.random_state)
-
-    def resumed_formulas(self) -> list[Formula]:
-        return self._resumed.formulas() if self._resumed else []
 
     def run(
         self,
@@ -122,7 +116,7 @@ def draw_seed(random_state: int | np.random.RandomState | None) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-def breeding_of(estimator: "GPClusterer", crossover: str | Callable[..., Any]) -> Breeding:
+def breeding_of(estimator: GPClusterer, crossover: str | Callable[..., Any]) -> Breeding:
     return Breeding(
         int(estimator.population_size),
         int(estimator.tournament_size),
@@ -134,7 +128,7 @@ def breeding_of(estimator: "GPClusterer", crossover: str | Callable[..., Any]) -
     )
 
 
-def _checkpoint(estimator: "GPClusterer", data_digest: str) -> Checkpoint | None:
+def _checkpoint(estimator: GPClusterer, data_digest: str) -> Checkpoint | None:
     if estimator.checkpoint is None:
         return None
     settings: dict[str, object] = {"estimator": type(estimator).__name__, "data": data_digest}

@@ -1,7 +1,5 @@
 """Checking the users' code among an estimator's parameters, before any search."""
 
-from collections.abc import Mapping
-
 from gpclust.methods.objectives.partitions import takes_outputs
 from gpclust.runtime.callables import MissingCode, accepts
 from gpclust.runtime.errors import InputError
@@ -15,9 +13,9 @@ _SIGNATURES = {
 }
 
 
-def check_plugins(parameters: Mapping[str, object]) -> None:
+def check_plugins(estimator: object) -> None:
     for name, signatures in _SIGNATURES.items():
-        if isinstance(function := parameters.get(name), MissingCode):
+        if isinstance(function := getattr(estimator, name, None), MissingCode):
             raise InputError(
                 f"A model file holds no code, so give {name} again, with set_params, before "
                 f"another fit. It was {function.name!r:.100}."
