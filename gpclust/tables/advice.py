@@ -23,12 +23,14 @@ _SERIAL_DATES = (36_526, 49_310)  # the years 2000 to 2034, as spreadsheets coun
 _MOST_NAMED, _MOST_SCALES = 8, 5
 
 
-def notices_of_fit(schema: Schema, table: RawTable, options: ReadOptions) -> Iterator[str]:
+def set_aside_numbers(schema: Schema, table: RawTable) -> list[Column]:
+    """The columns that hold numbers, but seemed to measure nothing."""
+    return [c for c in _guessed_unused(schema) if table.columns[c.place].is_number.any()]
+
+
+def notices_of_fit(schema: Schema, options: ReadOptions) -> Iterator[str]:
     """Guesses that change the clusters. Python gives these as warnings."""
     keep = options.say("keep_columns")
-    for column in _guessed_unused(schema):
-        if table.columns[column.place].is_number.any():
-            yield f"Set aside {quoted(column.name)}: {column.reason}. To use it, give {keep}."
     coded = defaultdict(list)
     for column in schema.used:
         for code in column.kind.gap_codes:
@@ -87,6 +89,8 @@ def notes_of_file(
     if constant := [column.name for column in _of_kind(schema, Constant)]:
         yield f"Made constant, as only rounding varies: {name_some(constant)}."
     yield from _notes_on_categories(schema, table, options)
+    if set_aside_numbers(schema, table):
+        yield f"To use numbers that were left out, give {options.say('keep_columns')}."
     if not options.feature_columns:
         yield from _doubtful_features(schema, table, numbers, options)
 

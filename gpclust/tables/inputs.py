@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpclust.runtime.errors import InputError
-from gpclust.tables.advice import notices_of_fit
+from gpclust.tables.advice import notices_of_fit, set_aside_numbers
 from gpclust.tables.deciding import decide_schema
 from gpclust.tables.files.formats import read_columns
 from gpclust.tables.files.totals import refuse_totals
@@ -20,6 +20,7 @@ from gpclust.tables.reading import naming, open_for
 from gpclust.tables.schema import Rows, Schema
 from gpclust.tables.table import Table, frame_of
 from gpclust.tables.values import read_numbers, refuse_gaps
+from gpclust.tables.wording import quoted
 
 
 def training_rows(X: Any, options: ReadOptions) -> tuple[Rows, list[str]]:
@@ -41,7 +42,11 @@ def training_rows(X: Any, options: ReadOptions) -> tuple[Rows, list[str]]:
             raise InputError("it holds no data")
         schema = decide_schema(raw, options)
         numbers, notices = _numbers(schema, raw, options, is_new=False)
-    return Rows(schema, numbers), [*notices_of_fit(schema, raw, options), *notices]
+    set_aside = [
+        f"Set aside {quoted(column.name)}: {column.reason}. To use it, give `keep_columns`."
+        for column in set_aside_numbers(schema, raw)
+    ]
+    return Rows(schema, numbers), [*set_aside, *notices_of_fit(schema, options), *notices]
 
 
 def numbers_under(schema: Schema, X: Any, estimator: str) -> tuple[np.ndarray, list[str]]:

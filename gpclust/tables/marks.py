@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from gpclust.tables.raw.cells import Cells, Origin, RawTable
-from gpclust.tables.raw.spelling import BRACKETS, COMMA, POINT, UNSURE_COMMA, UNSURE_POINT
+from gpclust.tables.raw.spelling import COMMA, POINT, UNSURE_COMMA, UNSURE_POINT
 
 _POINT_CURRENCIES = {"$", "US$", "£", "¥", "₹"}
 
@@ -54,7 +54,7 @@ def _likely_mark(table: RawTable, cells: Cells, in_table: set[str]) -> str | Non
         return "." if (forms == POINT).sum() >= (forms == COMMA).sum() else ","
     if len(in_table) == 1:
         return next(iter(in_table))
-    currencies = cells.spelled.units.keys() - {BRACKETS}
+    currencies = cells.spelled.units.keys()
     if UNSURE_COMMA in forms:  # Money seldom has three decimals.
         return "." if currencies and table.delimiter != ";" else None
     may_be_thousands = in_table or table.delimiter == ";" or currencies - _POINT_CURRENCIES

@@ -50,7 +50,7 @@ def read_table(path: FilePath, **options: Any) -> Table:
         with _with_warning(raw):
             schema = decide_schema(raw, settings)
             table = _table(schema, raw, str(path), settings, is_new=False)
-    table.notes.extend(advice.notices_of_fit(schema, raw, settings))
+    table.notes.extend(advice.notices_of_fit(schema, settings))
     table.notes.extend(advice.notes_of_file(schema, raw, table.numbers, settings))
     return table
 

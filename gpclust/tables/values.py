@@ -10,7 +10,7 @@ from gpclust.tables.errors import UnreadableCell
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.matching import ABSENT
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.raw.cells import UNSAVED, RawTable
+from gpclust.tables.raw.cells import UNSAVED, Origin, RawTable
 from gpclust.tables.raw.spelling import numbers_among
 from gpclust.tables.schema import Column, Schema
 from gpclust.tables.wording import quoted
@@ -44,7 +44,8 @@ def read_numbers(
             misfits.append(Misfits(column, np.flatnonzero(is_misfit)))
     if not misfits:
         return numbers, []
-    _refuse_rows_of_words(misfits, numbers[:, schema.is_measured], table, options)
+    if table.origin is Origin.TEXT_FILE:
+        _refuse_rows_of_words(misfits, numbers[:, schema.is_measured], table, options)
     first = min(misfits, key=lambda found: found.positions[0])
     may_be_names = table.is_file and not table.is_named and first.positions[0] == 0
     if options.missing == "error" or may_be_names:
@@ -105,19 +106,19 @@ def _refuse_rows_of_words(
 ) -> None:
     """Words in place of all of a row's numbers are units or a second header, and no data."""
     misfits = [found for found in misfits if isinstance(found.column.kind, Number)]
-    if len(misfits) < 2:
+    if not misfits or amounts.shape[1] < 2:
         return
     positions, counts = np.unique(
         np.concatenate([m.positions for m in misfits]), return_counts=True
     )
-    positions = positions[counts > 1]
+    positions = positions[(counts > 1) | (positions == 0)]
     for i in positions[np.isnan(amounts[positions]).all(axis=1)][:100]:
         places = [found.column.place for found in misfits if i in found.positions]
         words = [table.columns[j].cell(i) for j in places]
         if len(set(words)) == 1 and (i or table.header_number is None):
             continue  # such as "refused" for every answer
         row = table.row_numbers[i]
-        ignore = f"give {options.say_ignore_row(row)}" if table.is_file else "leave it out"
+        ignore = f"give {options.say_ignore_row(row)}"
         fix = f"if that row holds units, names or a remark, {ignore}"
         if i == 0 and table.header_number:
             fix = f"if that row holds units, {ignore}; "

@@ -13,8 +13,8 @@ def plain(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A user's text, short enough for a message."""
-    return repr(text if len(text) <= 40 else text[:37] + "...")
+    """A user's text, short enough for a message. Long names often differ only at the end."""
+    return repr(text if len(text) <= 44 else f"{text[:22]}...{text[-19:]}")
 
 
 def some_of(items: Sequence[str], most: int = 12) -> str:

@@ -205,6 +205,7 @@ def test_a_kept_date_is_a_number_of_days(given, cells):
     # By itself, the first might have its month in front.
     assert new_numbers(model, given(cells[:1]))[0, 0] == 1
     assert new_numbers(model, given(["1970-01-11"]))[0, 0] == 10
+    assert new_numbers(model, given([25_579]))[0, 0] == 10
 
 
 def test_a_date_whose_day_may_be_its_month_needs_a_word(tmp_path):

@@ -127,18 +127,18 @@ def _best_row(head: Head, candidates: list[int]) -> int | None:
 def _with_second_row(head: Head, row: int, wordy: list[int]) -> Header:
     """Two rows make the header if neither names every column by itself, and together they do."""
 
-    def n_names(header: Header) -> int:
-        return len({(header.headings or [])[j].strip() for j in head.used} - {""})
+    def is_whole(header: Header) -> bool:
+        first, *others = ((header.headings or [])[j].strip() for j in head.used)
+        # A first column of row names has no name.
+        return all(others) and len({first, *others}) == len(head.used)
 
     single, numbers = head.header(row), head.grid.row_numbers
-    if n_names(single) >= len(head.used) - 1:  # A column of row names has none.
+    if is_whole(single):
         return single
     for first in (row - 1, row):
         is_pair = first >= 0 and first + 1 in wordy and numbers[first + 1] - numbers[first] == 1
-        if is_pair and (head.forms[first] == TEXT).sum() > 1:
-            both = head.header(first, 2)
-            if n_names(both) >= len(head.used) - 1:
-                return both
+        if is_pair and (head.forms[first] == TEXT).sum() > 1 and is_whole(head.header(first, 2)):
+            return head.header(first, 2)
     return single
 
 

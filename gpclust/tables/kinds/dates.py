@@ -16,6 +16,8 @@ from gpclust.tables.wording import quoted
 
 _ISO = "ISO8601"
 _DAY = np.timedelta64(1, "D")
+# A date that has lost its format in a spreadsheet is a count of days: here, from 1927 to 2119.
+_FIRST_SERIAL, _SERIAL_OF_1970, _LAST_SERIAL = 10_000, 25_569, 80_000
 _BY_ORDER = {
     order: [f"{start.replace('/', mark)}{mark}{year}" for mark in "/.-" for year in ("%Y", "%y")]
     for order, start in (("day-first", "%d/%m"), ("month-first", "%m/%d"))
@@ -71,10 +73,12 @@ class Date(Kind):
             return (
                 moments if moments.dtype.kind == "m" else moments - np.datetime64(0, "D")
             ) / _DAY
+        serials = np.where(cells.spelled.values < _LAST_SERIAL, cells.spelled.values, np.nan)
+        days = np.where(serials > _FIRST_SERIAL, serials - _SERIAL_OF_1970, np.nan)
         if cells.stores_numbers:
-            return np.full(len(cells), np.nan)
+            return days
         encoded = cells.text.dictionary_encode()
-        return self._days(encoded.dictionary)[encoded.indices.to_numpy()]
+        return np.fmax(days, self._days(encoded.dictionary)[encoded.indices.to_numpy()])
 
     def values(self, numbers: np.ndarray) -> np.ndarray:
         seconds = np.round(numbers[:, 0] * 86_400, 6)

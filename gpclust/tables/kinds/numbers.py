@@ -13,7 +13,6 @@ from gpclust.tables.kinds.gap_codes import find_gap_codes
 from gpclust.tables.options import ReadOptions
 from gpclust.tables.raw.cells import Cells, Declared
 from gpclust.tables.raw.spelling import (
-    BRACKETS,
     COMMA,
     PERCENT,
     POINT,
@@ -111,18 +110,15 @@ class Number(Kind):
 
     def _check_units(self, cells: Cells, options: ReadOptions) -> None:
         """A currency may be left off or added, as that changes no number. Others may mislead."""
-        is_money = any(
-            unit not in (PERCENT, BRACKETS) for unit in (*cells.spelled.units, self.unit) if unit
-        )
         for unit, positions in cells.spelled.units.items():
-            if unit == BRACKETS and not is_money:
-                raise UnreadableCell(positions[0], "which may be negative; write it with its sign")
-            if unit == PERCENT and self.unit != PERCENT and (self.unit or not self._may_be_shares):
-                raise UnreadableCell(positions[0], "but the column holds no percentages")
-            if unit not in (BRACKETS, self.unit, PERCENT) and self.unit:
+            if unit == self.unit:
+                continue
+            if self.unit:
                 raise UnreadableCell(
                     positions[0], f"but the column is in {self.unit}; use one unit"
                 )
+            if unit == PERCENT and not self._may_be_shares:
+                raise UnreadableCell(positions[0], "but the column holds no percentages")
 
 
 @dataclass(frozen=True)
@@ -239,7 +235,7 @@ def _has_bands(cells: Cells) -> bool:
 
 def _commonest_unit(cells: Cells) -> str:
     """A unit that few numbers have is a slip, unless it is a currency, which changes no number."""
-    counts = {unit: len(places) for unit, places in cells.spelled.units.items() if unit != BRACKETS}
+    counts = {unit: len(places) for unit, places in cells.spelled.units.items()}
     unit = max(counts, key=counts.__getitem__, default="")
     return "" if unit == PERCENT and 2 * counts[unit] < cells.is_number.sum() else unit
 

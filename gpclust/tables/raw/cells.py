@@ -20,7 +20,7 @@ from gpclust.tables.raw.spelling import (
     spell,
     trimmed,
 )
-from gpclust.tables.wording import plain
+from gpclust.tables.wording import plain, quoted
 
 UNSAVED = "formulas with no saved value"
 
@@ -217,7 +217,7 @@ class RawTable:
         return replace(self, columns=columns, row_numbers=self.row_numbers[kept])
 
     def name_cell(self, position: int, j: int) -> str:
-        return f"row {self.row_numbers[position]}, column {self.names[j][:60]!r}"
+        return f"row {self.row_numbers[position]}, column {quoted(self.names[j])}"
 
 
 def is_within(numbers: np.ndarray, spans: list[range]) -> np.ndarray:

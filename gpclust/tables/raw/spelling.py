@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 # The forms of a cell. Those from WHOLE on are numbers: WHOLE reads the same under both decimal
 # marks, POINT and COMMA only under that mark, and 1.234 and 1,234 differently under each.
 EMPTY, MISSING, TEXT, WHOLE, POINT, COMMA, UNSURE_POINT, UNSURE_COMMA = range(8)
-# Units that are no currency. Brackets are how accounts write a negative amount.
-PERCENT, BRACKETS = "%", "()"
+PERCENT = "%"  # the one unit that is no currency
 
 DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?[- ]\pL{3,9}[- ]\d{2,4}|\d\d?:\d\d.*"
 DATE += r"|\pL{3,9} \d\d?, \d{4}"
@@ -107,6 +106,8 @@ def _spell_plain(cells: pa.Array) -> Spelled | None:
 
 
 def _spell_distinct(cells: pa.Array) -> Spelled:
+    if matches(cells, r"(?s).*[\x{ff01}-\x{ff19}].*").any():  # full-width digits
+        cells = pc.utf8_normalize(cells, "NFKC")
     bare, units = _without_units(cells)
     tests = [matches(cells, ""), matches(cells, _GAP_WORD)]
     tests += [matches(bare, pattern) for pattern in _NUMBERS.values()]
@@ -137,7 +138,6 @@ def _without_units(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
     bare = pc.replace_substring_regex(cells, _UNIT_BEFORE, r"\1")
     bare = pc.replace_substring_regex(bare, _UNIT_AFTER, r"\2")
     units = unit.fill_null("").to_numpy(zero_copy_only=False)
-    is_dash = matches(bare, "-") & (units != "")  # Accounts write zero as "$ -".
-    units[matches(bare, r"\(.*\)") & (units == "")] = BRACKETS
+    is_dash = matches(bare, "-") & (units != "")  # Accounts write zero as "$ -", and -5 as (5).
     bare = pc.replace_substring_regex(bare, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")
     return pc.if_else(is_dash, pa.scalar("0", bare.type), bare), units

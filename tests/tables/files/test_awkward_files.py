@@ -38,6 +38,11 @@ def test_a_survey_has_its_names_in_two_rows(read):
     assert read(text).feature_names == names
 
 
+def test_a_row_of_units_is_refused_although_gaps_may_be_filled(read):
+    with pytest.raises(InputError, match="if that row holds units, give --ignore-rows 2"):
+        read("x,y\n$,-\n1.5,7\n9.5,2.5\n", missing="impute")
+
+
 def test_a_table_of_words_may_have_a_title(read):
     table = read(
         "Survey,,\n\ncap,odor,ring\n" + "flat,foul,one\nbell,none,two\n" * 2, categories=True

@@ -45,6 +45,8 @@ SAME_AS_CLEAN = {
     "thousands points": EUROPEAN.replace("1250", "1.250").replace("1200", "1.200"),
     "thousands spaces": EUROPEAN.replace("1250", "1\u202f250").replace("1200", "1 200"),
     "other spellings": CLEAN.replace("-0.8", "\u2212.8").replace(",3\n", ",+3.\n"),
+    "brackets": CLEAN.replace("-0.8", "(0.8)"),
+    "full width": CLEAN.replace("1100", "\uff11\uff11\uff10\uff10"),
     "exponents": CLEAN.replace("1100", "1.1E+03"),
     "bom": "\ufeff" + CLEAN,
     "windows": CLEAN.replace("\n", "\r\n"),
@@ -155,7 +157,6 @@ def test_ambiguity_names_the_flag_that_settles_it(read, text, message, fix, firs
         (CLEAN.replace("1.75", "about 2"), "row 3, column 'größe' holds 'about 2', not a number"),
         ("1.5,oops\n2,3\n4,5\n7,1\n", "row 1, column 'column_2' holds 'oops'"),
         (",x,y\nA,low,bad\nB,2,3\nC,4,5\nD,7,1\n", "row 2, column 'x' holds 'low'"),
-        (CLEAN.replace("-0.8", "(0.8)"), r"row 4, column 'größe' holds '\(0.8\)'"),
         (EUROPEAN.replace("1,75", "1.75"), "row 3, column 'größe' holds '1.75'.*one mark"),
     ],
 )
