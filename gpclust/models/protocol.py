@@ -22,6 +22,18 @@ class Model(Protocol):
     def predict(self, X: ArrayLike) -> np.ndarray: ...
 
 
+@runtime_checkable
+class Named(Protocol):
+    """A model whose clusters a user can name. Their numbers may have holes."""
+
+    def given_names(self) -> dict[int, str]: ...
+
+
+def given_names(model: object) -> dict[int, str]:
+    """The names that a user gave to some of a model's clusters, by number."""
+    return model.given_names() if isinstance(model, Named) else {}
+
+
 class InView(NamedTuple):
     """Distances are measured in the structure's `distance_columns` alone, scaled in this way."""
 
