@@ -4,18 +4,21 @@ import math
 
 import jinja2
 
+from gpclust import __version__
 from gpclust.explain.infix import number_text
 from gpclust.explain.report.trust import steadiness
-from gpclust.methods.rules.exports.text import percent
 from gpclust.runtime.templates import html_environment
 from gpclust.runtime.wording import counted
+from gpclust.tables.describing.showing import percent
 from gpclust.tables.wording import plain
 
 _GOLDEN_ANGLE = 137.508
 
 
-def template(name: str) -> jinja2.Template:
-    environment = html_environment("gpclust.explain.report")
+def template(name: str, package: str = "gpclust.explain.report") -> jinja2.Template:
+    """One in another `package` may extend and import those of the report."""
+    environment = html_environment(package, "gpclust.explain.report")
+    environment.globals["version"] = __version__
     environment.filters |= {
         "colour": _colour,
         "counted": counted,
