@@ -36,10 +36,10 @@ def with_agreement(
     ]
 
 
-def are_natural(candidates: Sequence[Candidate], picks: Sequence[Pick]) -> bool:
+def are_natural(agreement: float, picks: Sequence[Pick], has_categories: bool) -> bool:
     """Whether the rows have clusters of their own, or can only be cut into segments."""
-    clarity = np.mean([pick.clarity for pick in picks])
-    return bool(max(c.agreement for c in candidates) + clarity >= constants.NATURAL)
+    weight = constants.CLARITY_AMONG_CATEGORIES if has_categories else 1.0
+    return bool(agreement + weight * np.mean([pick.clarity for pick in picks]) >= constants.NATURAL)
 
 
 def with_repeatability(
@@ -68,8 +68,13 @@ def best_of_each_count(candidates: Sequence[Candidate]) -> dict[int, Candidate]:
     return best
 
 
-def best_count(best: dict[int, Candidate], finer: int) -> int:
-    """That of the most merit, from 2 up if there is one. `finer` wins a tie with a lower count."""
-    count = max(best, key=lambda count: (count > 1, best[count].merit))
-    is_tie = finer in best and best[finer].merit > best[count].merit - constants.TIE
-    return max(count, finer) if is_tie else count
+def best_count(best: dict[int, Candidate], are_natural: bool, finer: int) -> int:
+    """That of the most merit, from 2 up if there is one.
+
+    Among natural clusters, `finer` wins a tie with a lower count. Among segments the lowest does.
+    """
+    merits = {count: best[count].merit for count in best if count > 1} or {1: 0.0}
+    count = max(merits, key=merits.__getitem__)
+    if not are_natural:
+        return min(k for k in merits if merits[k] > merits[count] - constants.FINER_LEAD)
+    return max(count, finer) if merits.get(finer, -1) > merits[count] - constants.TIE else count

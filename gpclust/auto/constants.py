@@ -30,6 +30,9 @@ ROUNDING, ROUNDING_MARGIN, LEAST_ROUNDED_SHARE = 0.01, 10, 0.05
 # A gap takes the median of this many near rows, from a sample of the second number. An odd count
 # gives a value that some row has, so a gap is never filled with a point between two clusters.
 N_DONORS, DONOR_SAMPLE = 5, 1000
+# A row with gaps in over this share of its cells is mostly guesswork, and stays out of the sample.
+# Many donors are about as near to it, so it takes the median of this many times more.
+MOST_GAPS, MORE_DONORS = 0.5, 9
 
 # Columns
 
@@ -75,6 +78,10 @@ VALLEY_SAY, VALLEY_SAY_IN_FEW_COLUMNS = 0.3, 6.0
 # Clusters are natural if the best agreement and the valleys' clarity add up to this. Otherwise
 # the families' borders fall by chance, and k-means gives the split that another sample repeats.
 NATURAL = 1.0
+# There are always valleys between categories, so with any the clarity counts only this much.
+CLARITY_AMONG_CATEGORIES = 0.7
+# Where no clusters are natural, a finer split must lead by this much, which chance seldom gives.
+FINER_LEAD = 0.1
 # The times that the voters are halved, to see how well k-means repeats.
 N_HALVINGS = 2
 # Agreements this close are a tie. It goes to min-max, the easier view to read, and to the valleys'

@@ -67,9 +67,8 @@ def find_clusters(cells: Cells, columns: np.ndarray, settings: Settings, search:
     views = cells.auto_views(first, sample.members, far > 0) if is_auto else [first]
     trials = [_Trial(view, sample, voters, n_neighbors, min_size, settings) for view in views]
     picks = [trial.pick for trial in trials]
-    trial, *others = trials
-    if others and others[0].rate(picks) > trial.rate(picks) + constants.TIE:
-        others, trial = [trial], others[0]
+    has_categories = len(numbers) < len(columns)
+    trial = _best_trial(trials, picks, has_categories)
     view, rows = trial.view, trial.view.training_rows()
     sample = sample.placing_all(view.measured(rows), settings.n_jobs)
     training = Training(view, rows, sample, n_neighbors, trial.graph.n_candidates, settings.n_jobs)
@@ -87,11 +86,12 @@ def find_clusters(cells: Cells, columns: np.ndarray, settings: Settings, search:
 
     # The choice: by agreement, and where no clusters are natural, by how well they repeat.
     pool = choice.with_agreement(pool, ballots, picks, len(view.columns))
-    are_natural = choice.are_natural(_large_enough(pool, sample, min_size), picks)
+    most = max(c.agreement for c in _large_enough(pool, sample, min_size))
+    are_natural = choice.are_natural(most, picks, has_categories)
     if not are_natural:
         pool = [choice.with_repeatability(c, trial.graph, voters.places) for c in pool]
     front = choice.best_of_each_count(_large_enough(pool, sample, min_size))
-    count = choice.best_count(front, finer=0 if voters.are_all else own_pick.n_clusters)
+    count = choice.best_count(front, are_natural, finer=0 if voters.are_all else own_pick.n_clusters)
 
     # Far groups are clusters of their own. The other rows may then be just one.
     if far.any():
@@ -115,7 +115,7 @@ def find_clusters(cells: Cells, columns: np.ndarray, settings: Settings, search:
         count = min(front, key=lambda count: abs(count - asked))
 
     # The other views' candidates are kept too: what a user knows may speak for one of them.
-    pool += [extend(c) for other in others for c in other.candidates]
+    pool += [extend(c) for other in trials if other is not trial for c in other.candidates]
     counts = sample.counts
     smallest = min(np.bincount(c.labels, counts).min() for c in front.values())
     front = dict(sorted(front.items()))
@@ -130,8 +130,9 @@ def _draw_sample(view: View, settings: Settings) -> tuple[Sample, int, int, int]
     if size and len(view.columns) > constants.FULL_SAMPLE_COLUMNS:
         fewer = size * constants.FULL_SAMPLE_COLUMNS // len(view.columns)
         size = max(fewer, min(size, constants.LEAST_WIDE_SAMPLE))
-    known = np.flatnonzero(~view.is_unknown.all(axis=1))
-    known = known if len(known) > 1 else np.arange(n_rows)
+    known = np.flatnonzero(view.is_unknown.mean(axis=1) <= constants.MOST_GAPS)
+    if len(known) < max(n_rows / 4, 2):  # Rows of mostly gaps are then all that there is to go by.
+        known = np.arange(n_rows)
     points = view.blanked(view.rows, view.is_unknown)
     drawn = known[uniform_rows(points if len(known) == n_rows else points[known], size)]
     copies = Copies.of(view.measured(view.training_rows(drawn)))
@@ -192,6 +193,17 @@ class _Trial:
             found = propose(FAMILIES, self.view.name, self.graph, new)
             self.candidates += [c for c in found if c.family != "communities"]
         return [c for c in self.candidates if c.n_clusters in counts and c.family != VALLEYS]
+
+
+def _best_trial(trials: list[_Trial], picks: list[Pick], has_categories: bool) -> _Trial:
+    """The one with most agreement. With no natural clusters that would be chance, and the last,
+    the robust view, gives every column the same say.
+    """
+    if len(trials) == 1:
+        return trials[0]
+    first, last = (trial.rate(picks) for trial in trials)
+    is_chance = last > 0 and not choice.are_natural(max(first, last), picks, has_categories)
+    return trials[-1] if is_chance or last > first + constants.TIE else trials[0]
 
 
 def _levels(found: int) -> list[int]:

@@ -42,10 +42,10 @@ class View:
         """Prepared rows, training or new, with each unknown cell filled from the nearest rows."""
         if not self._fills(is_unknown):
             return rows
-        points, rows = (
-            fill_gaps(self.blanked(rows, is_unknown), self._donors, self.n_donors),
-            rows.copy(),
-        )
+        points, rows = self.blanked(rows, is_unknown), rows.copy()
+        is_sparse = is_unknown.mean(axis=1) > constants.MOST_GAPS
+        for which, factor in ((~is_sparse, 1), (is_sparse, constants.MORE_DONORS)):
+            points[which] = fill_gaps(points[which], self._donors, factor * self.n_donors)
         rows[:, self.columns] = np.where(np.isnan(points), rows[:, self.columns], points)
         return rows
 

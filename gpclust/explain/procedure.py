@@ -79,8 +79,8 @@ def _columns(selected: list[int], names: Sequence[str]) -> str:
     left_out = sorted({*range(len(names))} - {*selected})
     return (
         f"Distances are measured in {len(selected):,} of the {len(names):,} columns: "
-        f"{_listed(selected, names)}. Left out, as restating others or showing no cluster structure: "
-        f"{_listed(left_out, names)}."
+        f"{_listed(selected, names)}. Left out, as restating others or showing no cluster "
+        f"structure: {_listed(left_out, names)}."
     )
 
 
