@@ -6,10 +6,10 @@ import numpy as np
 
 from gpclust.auto import constants
 from gpclust.auto.agreement import pairwise_ari
+from gpclust.auto.candidates import Candidate
 from gpclust.auto.families.clouds import KMEANS, centres_of, nearest_centres
 from gpclust.auto.families.valleys.family import Pick
 from gpclust.auto.neighbors import NeighborGraph
-from gpclust.auto.pool import Candidate
 from gpclust.geometry.kmeans.runs import kmeans
 
 

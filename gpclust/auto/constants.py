@@ -60,6 +60,8 @@ FEWEST_VOTERS = 50
 EVERY_COUNT, COUNT_STEP = 12, 1.2
 # They end at twice the number that the valleys suggest, held within these.
 COUNT_LIMITS = (15, 60)
+# The valleys' cuts are cheap: they go up in smaller steps, to at least this many past their pick.
+LEVEL_STEP, LEVELS_BEYOND = 1.05, 10
 # The principal axes for k-means and the tied mixture, and for Gaussians of their own shapes,
 # whose parameters grow with the square of the axes.
 N_AXES, N_AXES_FOR_OWN_SHAPES = 20, 8

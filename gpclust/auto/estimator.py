@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from gpclust.auto import constants
+from gpclust.auto.candidates import renumbered
 from gpclust.auto.declaration import TRAITS
 from gpclust.auto.families.clouds import KMEANS, centres_of, nearest_centres
 from gpclust.auto.families.valleys.family import (
@@ -26,10 +27,10 @@ from gpclust.auto.families.valleys.merging import Stop
 from gpclust.auto.families.valleys.problem import AdaptiveProblem, weighted_terminals
 from gpclust.auto.front import candidates_frame, check_frames, front_frame, made_anew
 from gpclust.auto.neighbors import NeighborGraph
-from gpclust.auto.pipeline import Outcome, Settings, find_clusters
-from gpclust.auto.pool import renumbered
+from gpclust.auto.pipeline import Outcome, find_clusters
 from gpclust.auto.sample import Sample, neighborhood_size, sample_of, uniform_rows
 from gpclust.auto.training import Training
+from gpclust.auto.trial import Settings, Trial
 from gpclust.auto.trust.trusted import TRUST_FIELDS, Trusted
 from gpclust.auto.views import Cells, View
 from gpclust.auto.words import MATRICES, WORDS, words_between
@@ -226,12 +227,12 @@ time_limit, checkpoint, checkpoint_interval
         cells = Cells(prepared, self.metric)
         evolutions: list[Evolution] = []
 
-        def search(view: View, rows: NeighborGraph, min_size: int) -> Formula:
-            evolutions.append(Evolution(self, self._digest_to_resume(cells, view), started))
-            return self._evolve(evolutions[0], rows, min_size)
+        def evolve(trial: Trial) -> Formula:
+            evolutions.append(Evolution(self, self._digest_to_resume(cells, trial.view), started))
+            return self._evolve(evolutions[0], trial.graph, trial.min_size)
 
         settings = Settings(*(getattr(self, name) for name in Settings._fields))
-        outcome = find_clusters(cells, self._columns(cells), settings, search)
+        outcome = find_clusters(cells, self._columns(cells), settings, evolve)
         [evolution] = evolutions
         self.seed_, self.stop_reason_ = evolution.seed, evolution.stop_reason
         self.history_ = evolution.history()
@@ -394,8 +395,7 @@ time_limit, checkpoint, checkpoint_interval
 
     def _columns(self, cells: Cells) -> np.ndarray:
         """Those to measure in. A search that is resumed keeps any that its formulas read."""
-        is_selecting = self.select_features and self.metric != "cosine"
-        columns = cells.select(self.n_jobs) if is_selecting else cells.prepared.varying
+        columns = cells.select(self.select_features, self.n_jobs)
         if self.checkpoint and Path(self.checkpoint).exists():
             read = columns_read(Checkpoint(Path(self.checkpoint), {}).formulas())
             columns = np.union1d(columns, read[read < cells.prepared.rows.shape[1]])
@@ -429,18 +429,19 @@ time_limit, checkpoint, checkpoint_interval
         return self.crossover or "same-index"
 
     def _keep(self, outcome: Outcome) -> None:
-        self._training = training = outcome.training
+        pool = outcome.pool
+        self._training = training = pool.training
         view, self._sample = training.view, training.sample
         self.preparation_, self.rows_, self.view_ = view.preparation, view.rows, view.name
         self.training_digest_, self.selected_features_ = array_digest(view.rows), view.columns
         self._unknown_rows, self._unknown_columns = np.nonzero(view.is_unknown)
         self._n_donors, self.summary_size_ = view.n_donors, outcome.summary_size
         self.n_neighbors_, self.n_candidates_ = training.n_neighbors, training.n_candidates
-        self.min_cluster_size_ = outcome.min_size
-        self._partitions = np.array([candidate.labels for candidate in outcome.candidates], int)
-        self.candidates_ = candidates_frame(outcome.candidates)
-        self.front_ = front_frame(outcome, self._functions())
-        self.select(list(outcome.front).index(outcome.n_clusters))
+        self.min_cluster_size_ = pool.min_size
+        self._partitions = np.array([candidate.labels for candidate in pool.candidates], int)
+        self.candidates_ = candidates_frame(pool.candidates)
+        self.front_ = front_frame(pool, self._functions())
+        self.select(sorted(pool.front).index(outcome.n_clusters))
 
     @property
     def _selected(self) -> pd.Series:

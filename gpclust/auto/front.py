@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from gpclust.auto.candidates import FAMILIES, Candidate, exactly, propose
 from gpclust.auto.families.valleys.family import VALLEYS, Valleys, objective_of
-from gpclust.auto.pipeline import Outcome
-from gpclust.auto.pool import FAMILIES, Candidate, exactly, propose
+from gpclust.auto.pool import Pool
 from gpclust.auto.training import Training
 from gpclust.formats.fields import require
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS
@@ -32,13 +32,13 @@ def candidates_frame(candidates: Sequence[Candidate]) -> pd.DataFrame:
     return pd.DataFrame({name: [getattr(c, name) for c in candidates] for name in _DESCRIBED})
 
 
-def front_frame(outcome: Outcome, functions: Sequence[str]) -> pd.DataFrame:
+def front_frame(pool: Pool, functions: Sequence[str]) -> pd.DataFrame:
     """Its measures are of the sample, in the selected columns. No row is selected yet."""
-    graph, places = outcome.training.graph, {id(c): i for i, c in enumerate(outcome.candidates)}
+    graph, places = pool.training.graph, {id(c): i for i, c in enumerate(pool.candidates)}
     tables = graph.tables
     ordered = order_along_tree(tables, CONNECTEDNESS_NEIGHBORS, tables.indices.shape[1])
     rows = []
-    for candidate in outcome.front.values():
+    for candidate in (pool.front[count] for count in sorted(pool.front)):
         labels = candidate.labels
         quality = score_partition(ordered, labels, far_fellows(graph.points, labels, tables))
         rows.append(

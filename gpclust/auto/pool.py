@@ -1,125 +1,110 @@
-"""The candidates: partitions of the sample, each with the family and view that made it."""
+"""The pool: every candidate as a partition of the whole sample, and the best for each count."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
-from gpclust.auto import constants
-from gpclust.auto.families.base import Family
-from gpclust.auto.families.clouds import KMEANS, KMeans, Mixture, centres_of, nearest_centres
-from gpclust.auto.families.communities import Communities
-from gpclust.auto.neighbors import NeighborGraph
-from gpclust.geometry.neighbors import nearest_rows
-
-# Those that need no search. The valleys join them once they have a formula.
-FAMILIES: tuple[Family, ...] = (
-    KMeans(),
-    Mixture(is_tied=True),
-    Mixture(is_tied=False),
-    Communities(),
-)
-# It links each row to its nearest candidate. A partition that no formula made has this one.
-NEAREST = "sub(0, distance)"
+from gpclust.auto import choice, constants
+from gpclust.auto.candidates import Candidate, Extension, exactly, propose, renumbered
+from gpclust.auto.families.valleys.family import VALLEYS, Valleys
+from gpclust.auto.trial import Trial
+from gpclust.auto.trust.verdict import judge
 
 
-class Candidate(NamedTuple):
-    family: str
-    view: str
-    labels: np.ndarray  # from 0, with none unused
-    formula: str = NEAREST
-    n_far_groups: int = 0  # that were set apart after the family had made it
-    agreement: float = 0.0
-    repeatability: float = 0.0  # of k-means, and only measured if no clusters are natural
-
-    @property
-    def n_clusters(self) -> int:
-        return int(self.labels.max()) + 1
-
-    @property
-    def merit(self) -> float:
-        return self.agreement + self.repeatability
-
-
-def propose(
-    families: Iterable[Family], view: str, rows: NeighborGraph, counts: Sequence[int]
-) -> list[Candidate]:
-    return [
-        Candidate(family.name, view, renumbered(labels))
-        for family in families
-        for labels in family.propose(rows, counts)
-    ]
-
-
-def renumbered(labels: np.ndarray) -> np.ndarray:
-    """From 0, in order of first row."""
-    return pd.factorize(labels)[0].astype(np.int32)
-
-
-def counts_to_try(suggested: int, n_distinct: int) -> list[int]:
-    most, counts = min(np.clip(2 * suggested, *constants.COUNT_LIMITS), n_distinct**0.5), [2]
-    while (last := counts[-1]) < most:
-        counts.append(
-            last + 1 if last < constants.EVERY_COUNT else round(last * constants.COUNT_STEP)
-        )
-    return sorted({*counts, int(np.clip(suggested, 2, max(n_distinct // 2, 2)))})
-
-
-class Voters:
-    """The members of the sample on which partitions are made and compared."""
-
-    def __init__(self, masses: np.ndarray, is_left_out: np.ndarray) -> None:
-        drawn = np.flatnonzero(~is_left_out)
-        drawn = drawn.repeat(np.rint(masses[drawn] / masses.min()).astype(int))
-        drawn = np.random.default_rng(0).permutation(drawn)[: constants.N_VOTERS]
-        # `ballots` has each of `places` as often as it was drawn.
-        self.places, self.ballots, times = np.unique(drawn, False, True, True)
-        self.masses, self.are_all = times / times.mean(), len(self.places) == len(masses)
-
-
-class Extension:
-    """Carries partitions of the voters over to the whole sample."""
+class Pool:
+    """`front` has the best of the chosen `trial`'s candidates for each number of clusters."""
 
     def __init__(
-        self, view: str, sample: NeighborGraph, voters: Voters, n_jobs: int | None
+        self, trial: Trial, trials: Sequence[Trial], valleys: Valleys, has_categories: bool
     ) -> None:
-        self._view = view
-        self._sample, self._voters, self._n_jobs = sample, voters, n_jobs
-        self._places = voters.places
-        self._others = np.setdiff1d(np.arange(len(sample.points)), voters.places)
+        self.training = training = trial.training()
+        self._trial, self._valleys, self._counts = trial, valleys, training.sample.counts
+        self._extend = Extension(trial.view.name, training.graph, trial.voters, training.n_jobs)
+        self._ballots = trial.voters.places[trial.voters.ballots]
+        # The evolved formula's pick saw every row, so it counts as much as the trials' together.
+        self._pick = pick = valleys.pick(training.graph)
+        self._picks = [other.pick for other in trials]
+        self._picks += [pick._replace(labels=pick.labels[self._ballots])] * len(trials)
 
-    def __call__(self, candidate: Candidate) -> Candidate:
-        """A row that is no voter joins the nearest centre of k-means, or else the cluster that has
-        most of its nearest voters.
+        trial.with_count(pick.n_clusters)
+        found = propose([valleys], trial.view.name, training.graph, _levels(pick.n_clusters))
+        found += [self._extend(c) for c in trial.candidates if c.family != VALLEYS]
+        found = self._with_agreement(found)
+        most = max(c.agreement for c in self._large_enough(found, valleys.min_size))
+        self.are_natural = choice.are_natural(most, self._picks, has_categories)
+        self._own = self._with_repeatability(found)
+        self.front = choice.best_of_each_count(self._large_enough(self._own, valleys.min_size))
+        # The other view's are kept too: what a user knows may speak for one of them.
+        self._others = [self._extend(c) for t in trials if t is not trial for c in t.candidates]
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return self._own + self._others
+
+    @property
+    def min_size(self) -> int:
+        """The valleys', unless a far group or a number that was asked for is under it."""
+        return min(self._valleys.min_size, *map(self._smallest, self.front.values()))
+
+    def best_count(self) -> int:
+        finer = 0 if self._trial.voters.are_all else self._pick.n_clusters
+        return choice.best_count(self.front, self.are_natural, finer)
+
+    def set_apart(self, far: np.ndarray, count: int) -> int:
+        """Add the best of this count with the `far` groups as clusters, and return its count.
+
+        If the other rows show no clusters, they are one.
         """
-        labels = np.empty(len(self._sample.points), np.int32)
-        labels[self._places] = candidate.labels
-        if len(self._others) and candidate.family == KMEANS and candidate.view == self._view:
-            points = self._sample.points
-            centres = centres_of(points[self._places], candidate.labels, self._voters.masses)
-            labels[self._others] = nearest_centres(centres, points[self._others])
-        elif len(self._others):
-            near = candidate.labels[self._nearest]
-            labels[self._others], is_split = near[0], (near != near[0]).any(axis=0)
-            near = near[:, is_split]
-            commonest = (near[:, None] == near).sum(axis=0).argmax(axis=0)
-            labels[self._others[is_split]] = near[commonest, np.arange(len(commonest))]
-        return candidate._replace(labels=renumbered(labels[self._sample.originals]))
+        graph, view, best = self.training.graph, self._trial.view, self.front[count]
+        far, sources = far[graph.originals], view.preparation.columns[view.columns]
+        if not self.are_natural:
+            verdict = judge(graph.points[far == 0], best.labels[far == 0], sources)
+            best = self.front[1] if verdict.word == "none" else best
+        labels = renumbered(np.where(far > 0, -far, best.labels))
+        best = best._replace(labels=labels, n_far_groups=len(np.unique(far[far > 0])))
+        self._own.append(best)
+        self.front[best.n_clusters] = best
+        return best.n_clusters
 
-    @cached_property
-    def _nearest(self) -> np.ndarray:
-        points, size = self._sample.points, min(constants.N_NEAREST_VOTERS, len(self._places))
-        found = nearest_rows(points[self._places], points[self._others], size, self._n_jobs)
-        return np.ascontiguousarray(found.indices.T)
+    def meet(self, count: int, min_size: int | None) -> int:
+        """Make candidates of this count if the front has none. Return the nearest that it has."""
+        if count not in self.front:
+            # Left to itself, the least size stays well under the mean size of the clusters.
+            usual = min(self._valleys.min_size, int(self._counts.sum()) // (4 * count))
+            least, view, graph = (
+                min_size or max(usual, 1),
+                self._trial.view.name,
+                self.training.graph,
+            )
+            more = propose([self._valleys._replace(min_size=least)], view, graph, [count])
+            more += [*map(self._extend, self._trial.with_count(count)), exactly(count, view, graph)]
+            more = [candidate for candidate in more if candidate.n_clusters not in self.front]
+            more = self._with_repeatability(self._with_agreement(more + self._own)[: len(more)])
+            self._own += more
+            for size in (min_size or 1, least):
+                self.front |= choice.best_of_each_count(self._large_enough(more, size))
+        return min(self.front, key=lambda other: abs(other - count))
+
+    def _with_agreement(self, found: list[Candidate]) -> list[Candidate]:
+        n_columns = len(self._trial.view.columns)
+        return choice.with_agreement(found, self._ballots, self._picks, n_columns)
+
+    def _with_repeatability(self, found: list[Candidate]) -> list[Candidate]:
+        if self.are_natural:
+            return found
+        graph, places = self._trial.graph, self._trial.voters.places
+        return [choice.with_repeatability(candidate, graph, places) for candidate in found]
+
+    def _large_enough(self, found: list[Candidate], size: int) -> list[Candidate]:
+        return [c for c in found if c.n_clusters == 1 or self._smallest(c) >= size]
+
+    def _smallest(self, candidate: Candidate) -> int:
+        return int(np.bincount(candidate.labels, self._counts).min())
 
 
-def exactly(count: int, view: str, rows: NeighborGraph) -> Candidate:
-    """k-means on every row, with as many clusters as the distinct rows allow, up to `count`."""
-    distinct = np.unique(rows.originals)
-    [found] = propose([KMeans()], view, rows, [min(count, len(distinct))])
-    labels = found.labels[distinct]
-    spare = np.flatnonzero(pd.Index(labels).duplicated())[: count - found.n_clusters]
-    labels[spare] = found.n_clusters + np.arange(len(spare))
-    return found._replace(labels=renumbered(labels[distinct.searchsorted(rows.originals)]))
+def _levels(found: int) -> list[int]:
+    """The numbers of clusters at which the valleys cut."""
+    levels = [1]
+    while levels[-1] < max(2 * found, found + constants.LEVELS_BEYOND):
+        levels.append(max(levels[-1] + 1, int(levels[-1] * constants.LEVEL_STEP + 0.5)))
+    return [*levels, found]

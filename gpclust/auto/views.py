@@ -10,7 +10,7 @@ from gpclust.auto.columns.selection import select_features
 from gpclust.auto.gaps import choose_donors, fill_gaps
 from gpclust.runtime.row_hashes import distinct_rows
 from gpclust.tables.preparation import Preparation, Prepared
-from gpclust.tables.scaling import ReshapedScaling, Scaling, fit_scaling
+from gpclust.tables.scaling import Scaling, fit_scaling
 from gpclust.tables.wild import are_wild, cell_limits
 
 SCALE_NAMES = {"auto": "minmax", True: "minmax", False: "unscaled"}
@@ -61,10 +61,15 @@ class View:
 
 
 class Cells:
-    """What is known of a prepared table's cells before any view of it is taken."""
+    """What is known of a prepared table's cells before any view of it is taken.
 
-    def __init__(self, prepared: Prepared, metric: str) -> None:
-        self.prepared, features = prepared, prepared.features
+    `weights` has a factor for each feature in every view, or NaN where the method is to decide.
+    A weighted feature is always selected, unless its weight is 0.
+    """
+
+    def __init__(self, prepared: Prepared, metric: str, weights: np.ndarray | None = None) -> None:
+        self.prepared, self._metric, features = prepared, metric, prepared.features
+        self._weights = np.full(features.shape[1], np.nan) if weights is None else weights
         # Where only directions count no value is wild, and too few rows set no limits.
         distinct = features[:0] if metric == "cosine" else features[distinct_rows(features)[0]]
         self.limits = cell_limits(distinct)
@@ -75,28 +80,25 @@ class Cells:
         # A flag is a column of two values, whatever they are.
         self.is_discrete = prepared.preparation.is_category | (is_end | is_gap).all(axis=0)
 
-    def select(self, n_jobs: int | None) -> np.ndarray:
-        """The features that carry structure."""
-        prepared, varying = self.prepared, np.array(self.prepared.varying, np.intp)
-        varying = varying[~self.is_unknown[:, varying].all(axis=0)]
-        if not len(varying):
-            return varying
-        X = np.where(self.is_unknown, np.nan, prepared.rows)[:, varying]
-        columns = prepared.preparation.columns[varying]
-        return varying[select_features(X, columns, self.is_discrete[varying], n_jobs)]
+    def select(self, by_structure: bool, n_jobs: int | None) -> np.ndarray:
+        """The features to measure in: those that carry structure, or else all that vary."""
+        usable = np.array(self.prepared.varying, np.intp)
+        usable = usable[~self.is_unknown.all(axis=0)[usable] & (self._weights[usable] != 0)]
+        if not (by_structure and len(usable)) or self._metric == "cosine":
+            return usable
+        X = np.where(self.is_unknown, np.nan, self.prepared.rows)[:, usable]
+        columns = self.prepared.preparation.columns[usable]
+        is_kept = select_features(X, columns, self.is_discrete[usable], n_jobs)
+        return usable[is_kept | (self._weights[usable] > 0)]
 
-    def first_view(self, columns: np.ndarray, scale: bool | str, metric: str) -> View:
+    def first_view(self, columns: np.ndarray, scale: bool | str) -> View:
         """The one that `scale` names. For "auto" it is min-max, without wild values."""
-        preparation = self.prepared.preparation
-        if metric != "cosine":
-            name = str(SCALE_NAMES.get(scale, scale))
-            return View(name, preparation, self.prepared.rows, columns, self.is_unknown[:, columns])
+        scaling = self.prepared.preparation.scaling
+        if self._metric != "cosine":
+            return self._view(str(SCALE_NAMES.get(scale, scale)), scaling, columns, bool(scale))
         if scale == "auto":
-            identity = Scaling.identity(preparation.n_features)
-            preparation = replace(preparation, scaling=identity, is_scaled=False)
-        shape = preparation.scaling.reshaping._replace(normalizes_rows=True)
-        scaling = ReshapedScaling.around(preparation.scaling, shape)
-        return self._view("cosine", replace(preparation, scaling=scaling), columns)
+            scaling, scale = Scaling.identity(len(scaling.span)), False
+        return self._view("cosine", scaling.reshaped(normalizes_rows=True), columns, bool(scale))
 
     def auto_views(self, first: View, members: np.ndarray, is_far: np.ndarray) -> list[View]:
         """Min-max and the robust view, in which the `members` that are far stay far."""
@@ -104,17 +106,20 @@ class Cells:
         usual = features[members[~is_far]] if is_far.any() else features
         scaling = fit_scaling(usual, "robust", self.is_discrete)
         if is_far.any():
-            shape = scaling.reshaping
-            far = (shape.bend(features[members[is_far]]) - scaling.minimum) / scaling.span
-            low, high = (
-                np.minimum(shape.low, far.min(axis=0)),
-                np.maximum(shape.high, far.max(axis=0)),
+            far = scaling.reshaped(low=-np.inf, high=np.inf).apply(features[members[is_far]])
+            low = np.minimum(scaling.reshaping.low, far.min(axis=0))
+            scaling = scaling.reshaped(
+                low=low, high=np.maximum(scaling.reshaping.high, far.max(axis=0))
             )
-            scaling = ReshapedScaling.around(scaling, shape._replace(low=low, high=high))
-        robust = self._view("robust", replace(first.preparation, scaling=scaling), first.columns)
+        robust = self._view("robust", scaling, first.columns, is_scaled=True)
         # On [0, 1], numbers would count for little beside a category or a flag.
         return [robust] if self.is_discrete[first.columns].any() else [first, robust]
 
-    def _view(self, name: str, preparation: Preparation, columns: np.ndarray) -> View:
-        rows = preparation.scaling.apply(self.prepared.features)
+    def _view(self, name: str, scaling: Scaling, columns: np.ndarray, is_scaled: bool) -> View:
+        preparation, rows = self.prepared.preparation, self.prepared.rows
+        if (is_weighted := self._weights > 0).any():
+            scaling, is_scaled = scaling.weighted(np.where(is_weighted, self._weights, 1.0)), True
+        if scaling is not preparation.scaling:
+            rows = scaling.apply(self.prepared.features)
+        preparation = replace(preparation, scaling=scaling, is_scaled=is_scaled)
         return View(name, preparation, rows, columns, self.is_unknown[:, columns])

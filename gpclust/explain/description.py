@@ -81,8 +81,8 @@ class Description:
         """For each column that the formulas read, how VALUE is scaled. Empty if none is."""
         if not self.model.preparation_.is_scaled:
             return {}
-        minimum, span = scaling = self.model.preparation_.scaling
-        shape, formulas = scaling.reshaping, {}
+        scaling, formulas = self.model.preparation_.scaling, {}
+        minimum, span, shape = scaling.minimum, scaling.span, scaling.reshaping
         for j in self.columns:
             formula = _scaling(self.scaled_terminal(j), float(minimum[j]), float(span[j]))
             for function, limit in (("max", shape.low[j]), ("min", shape.high[j])):

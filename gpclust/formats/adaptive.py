@@ -49,7 +49,7 @@ def _wild_cells(fitted: Document) -> Document:
     minimum, span = (
         np.array(fitted["preparation"]["scaling"][name]) for name in ("minimum", "span")
     )
-    features = unpack_rows(fitted["rows"], Scaling(minimum, span)) * span + minimum
+    features = unpack_rows(fitted["rows"], Scaling.straight(minimum, span)) * span + minimum
     limits = cell_limits(features)
     is_wild = are_wild(features, limits).any(axis=1)
     return {"cell_limits": pack(limits), "has_wild_cell": pack(is_wild.astype(int))}

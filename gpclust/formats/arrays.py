@@ -60,7 +60,7 @@ def unpack(data: Any, dtype: type) -> np.ndarray:
 def pack_rows(rows: np.ndarray, scaling: Scaling) -> dict[str, Any]:
     """Scaled rows. A column that had few decimals is stored as whole numbers, which are short."""
     values, decimals = rows.copy(), np.full(rows.shape[1], _NOT_DECIMAL)
-    for column, (minimum, span) in enumerate(zip(*scaling, strict=True)):
+    for column, (minimum, span) in enumerate(zip(scaling.minimum, scaling.span, strict=True)):
         scaled = rows[:, column]
         for count in range(_MOST_DECIMALS + 1):
             if _as_whole(scaled[:_ROWS_TO_GUESS_FROM], minimum, span, count) is None:
@@ -73,7 +73,9 @@ def pack_rows(rows: np.ndarray, scaling: Scaling) -> dict[str, Any]:
 
 def unpack_rows(data: dict[str, Any], scaling: Scaling) -> np.ndarray:
     decimals, rows = unpack(data["decimals"], int), unpack(data["values"], float)
-    for column, count, minimum, span in zip(rows.T, decimals, *scaling, strict=True):
+    for column, count, minimum, span in zip(
+        rows.T, decimals, scaling.minimum, scaling.span, strict=True
+    ):
         if not _NOT_DECIMAL <= count <= _MOST_DECIMALS:
             raise ValueError("a column has an impossible number of decimals")
         if count != _NOT_DECIMAL:

@@ -5,7 +5,7 @@ Kernels check no bounds, so whatever is read is checked here. Sizes have names (
 """
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from gpclust.formats.schemas import schema_data, schema_from
 from gpclust.geometry.limits import require_measurable
 from gpclust.gp.formula import parse_formula
 from gpclust.tables.preparation import Preparation
-from gpclust.tables.scaling import ReshapedScaling, Reshaping, Scaling
+from gpclust.tables.scaling import Reshaping, Scaling
 
 Sizes = dict[str, int]
 
@@ -175,11 +175,11 @@ class FittedPreparation(Field):
     def encode(self, value: Preparation, model: Any) -> Any:
         parts = {
             "schema": schema_data(value.schema),
-            "scaling": value.scaling._asdict(),
+            "scaling": {"minimum": value.scaling.minimum, "span": value.scaling.span},
             "is_scaled": value.is_scaled,
             "medians": value.medians,
         }
-        if isinstance(value.scaling, ReshapedScaling):
+        if not value.scaling.reshaping.is_none:
             parts["reshaping"] = value.scaling.reshaping._asdict()
         return to_plain(parts)
 
@@ -188,11 +188,13 @@ class FittedPreparation(Field):
         require(sizes["columns"] in (len(schema), len(schema.used)), "it has other columns")
         width = sum(len(column.kind.features("")) for column in schema.sources)
         require_shape((len(schema.sources), width), ("numbers", "features"), sizes)
-        parts = (data["scaling"][name] for name in Scaling._fields)
-        scaling = Scaling(*(Floats(("features",)).decode(part, model, sizes) for part in parts))
+        parts = (data["scaling"][name] for name in ("minimum", "span"))
+        scaling = Scaling.straight(
+            *(Floats(("features",)).decode(part, model, sizes) for part in parts)
+        )
         require((scaling.span > 0).all(), "it has a span that is not positive")
         if "reshaping" in data:
-            scaling = ReshapedScaling.around(scaling, self._reshaping(data["reshaping"], sizes))
+            scaling = replace(scaling, reshaping=self._reshaping(data["reshaping"], sizes))
         if (medians := data["medians"]) is not None:
             medians = Floats(("numbers",)).decode(medians, model, sizes)
         return Preparation(schema, scaling, Flag().decode(data["is_scaled"], model, sizes), medians)

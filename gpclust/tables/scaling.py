@@ -1,5 +1,6 @@
 """Scaling each column: to [0, 1], to z-scores, or in a way that skew and typos do not upset."""
 
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -28,21 +29,31 @@ class Reshaping(NamedTuple):
     def none(cls, n_features: int) -> Self:
         return cls(*np.zeros((2, n_features)), *np.full((2, n_features), [[-np.inf], [np.inf]]))
 
+    @property
+    def is_none(self) -> bool:
+        has_limits = np.isfinite([self.low, self.high]).any()
+        return not (self.unit.any() or has_limits or self.normalizes_rows)
+
     def bend(self, X: np.ndarray) -> np.ndarray:
         bent, j = np.array(X, np.float64), np.flatnonzero(self.unit)
         bent[:, j] = np.arcsinh((bent[:, j] - self.centre[j]) / self.unit[j])
         return bent
 
 
-class Scaling(NamedTuple):
-    """A scaled value is (value - minimum) / span. A constant column scales to 0."""
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """A scaled value is (value - minimum) / span, but for any `reshaping`.
+
+    A constant column scales to 0.
+    """
 
     minimum: np.ndarray
     span: np.ndarray
+    reshaping: Reshaping
 
-    @property
-    def reshaping(self) -> Reshaping:
-        return Reshaping.none(len(self.span))
+    @classmethod
+    def straight(cls, minimum: np.ndarray, span: np.ndarray) -> Self:
+        return cls(minimum, span, Reshaping.none(len(span)))
 
     @classmethod
     def of(cls, X: np.ndarray) -> Self:
@@ -51,44 +62,32 @@ class Scaling(NamedTuple):
         if not np.isfinite(span).all():
             column = np.flatnonzero(~np.isfinite(span))[0]
             raise InputError(f"Column {column} has no finite range, so it cannot be scaled.")
-        return cls(X.min(axis=0), np.where(is_varying(X), span, np.maximum(np.abs(X[0]), 1.0)))
+        span = np.where(is_varying(X), span, np.maximum(np.abs(X[0]), 1.0))
+        return cls.straight(X.min(axis=0), span)
 
     @classmethod
     def identity(cls, n_features: int) -> Self:
-        return cls(np.zeros(n_features), np.ones(n_features))
+        return cls.straight(np.zeros(n_features), np.ones(n_features))
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        scaled = np.subtract(X, self.minimum, dtype=np.float64, order="C")
+        shape = self.reshaping
+        bent = shape.bend(X) if shape.unit.any() else X
+        scaled = np.subtract(bent, self.minimum, dtype=np.float64, order="C")
         scaled /= self.span
-        return scaled
-
-
-class ReshapedScaling(Scaling):
-    """It still unpacks to a minimum and a span, which is what users of `scaling_` expect."""
-
-    _reshaping: Reshaping
-
-    @classmethod
-    def around(cls, scaling: Scaling, reshaping: Reshaping) -> Scaling:
-        """A plain scaling, if the reshaping does nothing."""
-        _, unit, low, high, normalizes_rows = reshaping
-        if not (unit.any() or np.isfinite([low, high]).any() or normalizes_rows):
-            return Scaling(*scaling)
-        result = cls(*scaling)
-        result._reshaping = reshaping
-        return result
-
-    @property
-    def reshaping(self) -> Reshaping:
-        return self._reshaping
-
-    def apply(self, X: np.ndarray) -> np.ndarray:
-        shape = self._reshaping
-        scaled = np.clip(super().apply(shape.bend(X)), shape.low, shape.high)
+        if not shape.is_none:
+            np.clip(scaled, shape.low, shape.high, out=scaled)
         if shape.normalizes_rows:
             lengths = np.hypot.reduce(scaled, axis=1, keepdims=True, initial=0.0)
             scaled /= np.where(lengths > 0, lengths, 1)
         return scaled
+
+    def reshaped(self, **changes: Any) -> Self:
+        return replace(self, reshaping=self.reshaping._replace(**changes))
+
+    def weighted(self, weights: np.ndarray) -> Self:
+        """Each scaled feature times its weight, which is positive."""
+        limits = {"low": self.reshaping.low * weights, "high": self.reshaping.high * weights}
+        return replace(self, span=self.span / weights).reshaped(**limits)
 
 
 def fit_scaling(X: np.ndarray, scale: bool | str, is_category: np.ndarray) -> Scaling:
@@ -98,10 +97,10 @@ def fit_scaling(X: np.ndarray, scale: bool | str, is_category: np.ndarray) -> Sc
     """
     if not scale:
         return Scaling.identity(X.shape[1])
-    minimum, span = plain = Scaling.of(X)
+    scaling = Scaling.of(X)
     if scale not in ("standard", "robust", "auto"):
-        return plain
-    shape = Reshaping.none(X.shape[1])
+        return scaling
+    minimum, span, shape = scaling.minimum, scaling.span, scaling.reshaping
     # Copies of a row, such as a block of blank records, must not make the others look wild.
     rows = X if scale == "standard" else X[distinct_rows(X)[0]] + 0.0
     tame = None if scale == "standard" else cell_limits(rows)
@@ -125,7 +124,7 @@ def fit_scaling(X: np.ndarray, scale: bool | str, is_category: np.ndarray) -> Sc
         lowest, highest = (values[[0, -1]] - minimum[j]) / span[j]
         shape.low[j] = limits[0] if lowest < limits[0] else -np.inf
         shape.high[j] = limits[1] if highest > limits[1] else np.inf
-    return ReshapedScaling.around(plain, shape)
+    return scaling
 
 
 def _mean_and_deviation(ordered: np.ndarray) -> tuple[float, float]:

@@ -9,8 +9,10 @@ from sklearn.metrics import adjusted_rand_score
 from gpclust import GPGC, AdaptiveGPGC, load
 from gpclust.auto.agreement import pairwise_ari
 from gpclust.auto.families.clouds import mixture
+from gpclust.auto.views import Cells
 from gpclust.explain import explain
 from gpclust.geometry.kmeans.runs import kmeans
+from gpclust.tables.preparation import prepare
 from gpclust.tables.scaling import Scaling, fit_scaling
 
 QUICK = {"population_size": 16, "generations": 2, "random_state": 0}
@@ -39,7 +41,9 @@ def test_the_scales_are_what_they_say():
     standard = fit_scaling(X, "standard", NUMBERS).apply(X)
     np.testing.assert_allclose(standard, (X - X.mean(axis=0)) / X.std(axis=0), atol=1e-12)
     for scale in ("minmax", "auto"):
-        np.testing.assert_array_equal(fit_scaling(X, scale, NUMBERS), Scaling.of(X))
+        np.testing.assert_array_equal(
+            fit_scaling(X, scale, NUMBERS).apply(X), Scaling.of(X).apply(X)
+        )
 
 
 def test_typos_and_random_categories_change_no_other_row():
@@ -88,3 +92,18 @@ def test_with_the_cosine_metric_only_directions_count(tmp_path):
     model = load(tmp_path / "model.json")
     assert adjusted_rand_score(y, model.labels_) == 1
     np.testing.assert_array_equal(model.predict(1000 * (X - 20)), model.labels_)
+
+
+def test_a_weighted_feature_is_selected_and_stretched_in_every_view():
+    table = np.c_[X, np.random.default_rng(1).lognormal(size=len(X))]
+    prepared, members = prepare(AdaptiveGPGC(), table), np.arange(len(X))
+    plain = Cells(prepared, "euclidean")
+    weighted = Cells(prepared, "euclidean", np.array([np.nan, 0, np.nan, 3]))
+    assert plain.select(True, 1).tolist() == [0, 1, 2]
+    columns = weighted.select(True, 1)
+    assert columns.tolist() == [0, 2, 3]
+    views = (
+        c.auto_views(c.first_view(columns, "auto"), members, members < 0) for c in (plain, weighted)
+    )
+    for before, after in zip(*views, strict=True):
+        np.testing.assert_allclose(after.rows, before.rows * [1, 1, 1, 3])

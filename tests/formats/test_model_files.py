@@ -47,7 +47,8 @@ def test_a_loaded_model_is_the_saved_one(model, frame, path):
     loaded = load(path)
     stored = vars(model).keys() - {"_index"}  # which is worked out from rows_
     assert vars(loaded).keys() == stored
-    for name in {*stored, "scaling_"} - {"preparation_"}:
+    np.testing.assert_equal(vars(loaded.scaling_), vars(model.scaling_))
+    for name in stored - {"preparation_"}:
         np.testing.assert_array_equal(getattr(loaded, name), getattr(model, name), err_msg=name)
     assert loaded.preparation_.kinds == model.preparation_.kinds
     np.testing.assert_array_equal(loaded.predict(frame + 1), model.predict(frame + 1))

@@ -11,7 +11,9 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from gpclust.auto import constants
+from gpclust.auto.families.base import NEAREST
 from gpclust.auto.neighbors import NeighborGraph
+from gpclust.gp.formula import Formula
 from gpclust.runtime.blas import one_blas_thread
 
 KMEANS = "k-means"
@@ -24,7 +26,7 @@ _SETTLED = 2e-3
 
 
 class KMeans:
-    name = KMEANS
+    name, formula = KMEANS, NEAREST
 
     def propose(self, rows: NeighborGraph, counts: Sequence[int]) -> Iterator[np.ndarray]:
         for count in counts:
@@ -35,6 +37,7 @@ class Mixture(NamedTuple):
     """If `is_tied`, the Gaussians share one shape. Each run starts from k-means."""
 
     is_tied: bool
+    formula: Formula = NEAREST
 
     @property
     def name(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gpclust.auto import constants
+from gpclust.auto.families.base import NEAREST
 from gpclust.auto.families.louvain import communities
 from gpclust.auto.neighbors import NeighborGraph
 
@@ -12,7 +13,7 @@ from gpclust.auto.neighbors import NeighborGraph
 class Communities:
     """The resolution, and not a count, decides how many clusters there are."""
 
-    name = "communities"
+    name, formula = "communities", NEAREST
 
     def propose(self, rows: NeighborGraph, counts: Sequence[int]) -> Iterator[np.ndarray]:
         found = communities(rows.graph, constants.RESOLUTIONS)
