@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from gpclust.auto import constants
-from gpclust.auto.axes import principal_coordinates
 from gpclust.auto.graph import Graph
 from gpclust.auto.words import Neighborhoods
+from gpclust.geometry.axes import principal_coordinates
 from gpclust.geometry.kmeans.runs import kmeans
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, build_tables
 from gpclust.geometry.tiles import Neighbors

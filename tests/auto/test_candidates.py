@@ -59,7 +59,7 @@ def test_a_file_whose_partitions_are_not_its_candidates_is_refused(model, tmp_pa
 
 def test_one_cloud_is_cut_where_another_sample_would_cut_it(segments):
     other = AdaptiveGPGC(**QUICK).fit(CLOUD[:200])
-    assert segments.family_ == "k-means" and segments.formulas_ == ["sub(0, distance)"]
+    assert segments.family_ == "k-means" and segments.formulas_ == ["sub(0.0, distance)"]
     assert adjusted_rand_score(segments.labels_[200:], other.predict(CLOUD[200:])) > 0.75
 
 

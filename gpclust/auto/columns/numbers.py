@@ -3,7 +3,6 @@
 import numpy as np
 
 from gpclust.auto import constants
-from gpclust.auto.axes import principal_coordinates
 from gpclust.auto.columns.dependence import (
     Dependence,
     beyond_correlation,
@@ -12,6 +11,7 @@ from gpclust.auto.columns.dependence import (
     uniform_ranks,
 )
 from gpclust.auto.columns.modes import are_multimodal
+from gpclust.geometry.axes import principal_coordinates
 from gpclust.geometry.neighbors import nearest_neighbors
 
 _AXES_TESTED = 3

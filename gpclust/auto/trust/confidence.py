@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gpclust.auto.axes import widest_axes
 from gpclust.auto.trust.samples import stratified
 from gpclust.compilation.jit import helper, kernel
+from gpclust.geometry.axes import widest_axes
 from gpclust.runtime.blas import one_blas_thread
 
 _SAMPLE, _NEIGHBORS, _AXES = 1500, 10, 32

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
-from gpclust.auto.axes import widest_axes
+from gpclust.geometry.axes import widest_axes
 
 FEW_VALUES = 12
 _PEAKS_TRIED = 9

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gpclust.auto.axes import widest_axes
 from gpclust.auto.trust import splits
 from gpclust.auto.trust.samples import sample_size, stratified
+from gpclust.geometry.axes import widest_axes
 from gpclust.runtime.blas import one_blas_thread
 
 _RESAMPLES, _SHARE = 10, 0.6
