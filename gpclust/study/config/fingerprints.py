@@ -11,6 +11,7 @@ _NO_EFFECT_ON_FITS = frozenset(
         "gpclust.compilation.kernel_cache",
         "gpclust.execution.farm",
         "gpclust.execution.time_limit",
+        "gpclust.formats.pickles",
         "gpclust.formats.stored_runs",
         "gpclust.methods.progress",
         "gpclust.runtime.digests",
@@ -18,6 +19,7 @@ _NO_EFFECT_ON_FITS = frozenset(
         "gpclust.study.config.schema",
         "gpclust.study.storage",
         "gpclust.tables.files",
+        "gpclust.tables.reading",
         *DECLARATIONS,  # what a run takes from these is in its key
     }
 )
@@ -26,8 +28,8 @@ _NO_EFFECT_ON_STAGES = frozenset({"gpclust.study.config", "gpclust.formats.store
 
 def method_code(import_path: str, parameters: Mapping[str, object] | None = None) -> str:
     """A digest of the code that fits a method, with any that its parameters name by import path."""
-    # Only GP methods take the path through `fitting` that imports from gp, and they import it too.
-    without_gp = _NO_EFFECT_ON_FITS | {"gpclust.gp"}
+    # Only GP methods take the path through `fitting` that has checkpoints, and import them too.
+    without_gp = _NO_EFFECT_ON_FITS | {"gpclust.gp", "gpclust.formats.checkpoints"}
     around = code_digest("gpclust.study.running.fitting", without=without_gp)
     paths = sorted({import_path, *named_paths(import_path, parameters)})
     return text_digest(around, code_digest(*paths, without=_NO_EFFECT_ON_FITS))
