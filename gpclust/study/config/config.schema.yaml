@@ -108,7 +108,7 @@ $defs:
       noise: {type: number, minimum: 0, exclusiveMaximum: 1}
       scale: {$ref: "#/$defs/scale"}
   file:
-    # The reader's options, such as delimiter, are added from gpclust.tables.files.options.
+    # The reader's options, such as delimiter, are added from gpclust.tables.options.
     additionalProperties: false
     required: [path]
     properties:
