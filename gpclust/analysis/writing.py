@@ -14,7 +14,7 @@ from gpclust.analysis.report.page import experiment_chapter, render_report
 from gpclust.analysis.results import Experiment, Results, write_frame
 from gpclust.analysis.sections import Table, to_markdown
 from gpclust.runtime.file_sets import claim, link_or_copy
-from gpclust.runtime.files import atomic_path
+from gpclust.runtime.files import write_file
 
 
 def write_analysis(
@@ -48,7 +48,7 @@ def write_analysis(
         if with_report:
             tables = {name: make(results) for name, make in STUDY_TABLE_MAKERS.items()}
             _write_tables(draft, None, tables)
-            _write_text(draft / outputs.REPORT, render_report(results, chapters, tables))
+            write_file(draft / outputs.REPORT, render_report(results, chapters, tables))
     return names
 
 
@@ -57,9 +57,9 @@ def _write_tables(folder: Path, experiment: str | None, tables: dict[str, Table]
         paths = outputs.table_files(experiment, name)
         label = f"{experiment}-{name}" if experiment else name
         write_frame(frame, folder / paths["parquet"])
-        _write_text(folder / paths["md"], to_markdown(sections))
-        _write_text(folder / paths["tex"], to_document(sections))
-        _write_text(folder / paths["fragment"], to_fragment(sections, label))
+        write_file(folder / paths["md"], to_markdown(sections))
+        write_file(folder / paths["tex"], to_document(sections))
+        write_file(folder / paths["fragment"], to_fragment(sections, label))
 
 
 def _write_figures(folder: Path, experiment: Experiment) -> None:
@@ -75,8 +75,3 @@ def _write_figures(folder: Path, experiment: Experiment) -> None:
             subject = experiment if figure.dataset is None else experiment.on(figure.dataset)
             paths = outputs.figure_files(experiment.name, figure).values()
             save_figure(FIGURE_MAKERS[figure.kind].draw(subject), [folder / path for path in paths])
-
-
-def _write_text(path: Path, text: str) -> None:
-    with atomic_path(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")

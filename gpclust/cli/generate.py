@@ -4,17 +4,12 @@ import argparse
 from pathlib import Path
 
 from gpclust.cli.outputs import claim_outputs
-from gpclust.datasets.catalog import GENERATORS, PAPER_DATASETS, Shape
+from gpclust.datasets.catalog import GENERATOR_SETTINGS, GENERATORS, PAPER_DATASETS, Shape
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.files import atomic_path
 
 _ENDINGS = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".parquet")
 _DEFAULT_COUNT = 10
-_SETTINGS = {
-    "cluster_sizes": ("gaussian", "ellipsoids"),
-    "n_samples": ("subspace",),
-    "noise": ("subspace",),
-}
 
 
 def add_command(subparsers: argparse._SubParsersAction) -> None:
@@ -54,9 +49,9 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
 
 def _generate(args: argparse.Namespace) -> None:
     shape = _shape(args)
-    settings = {name: getattr(args, name) for name in _SETTINGS if getattr(args, name) is not None}
+    settings = {k: v for k, v in vars(args).items() if k in GENERATOR_SETTINGS and v is not None}
     for name in settings:
-        if shape.generator not in _SETTINGS[name]:
+        if shape.generator not in GENERATOR_SETTINGS[name]:
             raise InputError(f"--{name.replace('_', '-')} does not apply to {args.name}")
     name = args.out.name.lower()
     if not name.endswith(_ENDINGS) or args.out.is_dir():

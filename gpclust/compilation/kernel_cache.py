@@ -22,7 +22,7 @@ from platformdirs import user_cache_path
 
 from gpclust.compilation.numba_internals import set_cache
 from gpclust.runtime.digests import DIGEST_LENGTH, code_digest
-from gpclust.runtime.files import atomic_path
+from gpclust.runtime.files import write_file
 
 # Change the number whenever a file's layout changes.
 _SUFFIX = ".kernel1"
@@ -77,8 +77,7 @@ class _KernelFiles:
     def write(self, signature: Any, target: tuple[str, ...], pickled: bytes) -> None:
         with suppress(OSError):
             path = self._path(signature, *target)
-            with atomic_path(path) as scratch:
-                scratch.write_bytes(_checksum(path, pickled) + pickled)
+            write_file(path, _checksum(path, pickled) + pickled)
 
     def _path(self, signature: Any, system: str, cpu: str, features: str) -> Path:
         root = cache_root()

@@ -3,6 +3,12 @@
 from typing import NamedTuple
 
 GENERATORS = ("gaussian", "ellipsoids", "subspace")
+# The settings that only some generators take, and those generators.
+GENERATOR_SETTINGS = {
+    "cluster_sizes": ("gaussian", "ellipsoids"),
+    "n_samples": ("subspace",),
+    "noise": ("subspace",),
+}
 # The labelled sets that come with scikit-learn: their rows, features and classes.
 BUNDLED_DATASETS = {
     "iris": (150, 4, 3),

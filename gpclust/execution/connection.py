@@ -3,18 +3,19 @@
 import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from distributed import Client
+import dask.config
+from distributed import Client, LocalCluster
 
+from gpclust.execution import settings
 from gpclust.execution.dask_internals import silence_logging
 from gpclust.execution.errors import ClusterError
-from gpclust.execution.local import local_client
 from gpclust.execution.monitor import ClusterMonitor
-from gpclust.execution.scheduler_file import Contact, read_scheduler_file
+from gpclust.execution.scheduler_file import read_scheduler_file
 from gpclust.runtime.errors import one_line
 
 _CONNECT_SECONDS = 10
@@ -39,15 +40,59 @@ class _AttachedClient(Client):
 
 @contextmanager
 def cluster_client(
-    n_workers: int, cluster: str | os.PathLike[str] | None = None, preload: Sequence[str] = ()
+    n_workers: int, cluster: str | os.PathLike[str] | None = None
 ) -> Iterator[Client]:
     """A client of `cluster`, an address or a scheduler file, whose workers run the same code.
 
-    Without `cluster`, it is of `n_workers` new processes, which import the `preload` modules.
+    Without `cluster`, it is of `n_workers` new processes.
     """
-    with attach(cluster) if cluster else local_client(n_workers, preload) as client:
+    with attach(cluster) if cluster else local_client(n_workers) as client:
         ClusterMonitor(client).workers()
         yield client
+
+
+@contextmanager
+def local_client(n_workers: int) -> Iterator[Client]:
+    """A client of `n_workers` new one-thread processes.
+
+    Every socket is on loopback, and TLS keeps out the machine's other users. A worker that dies
+    is replaced. All of them end when this process does, however it ends.
+    """
+    with (
+        _worker_environment(),
+        dask.config.set(settings.CLUSTER_SETTINGS),
+        LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            security=True,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": settings.LOOPBACK_HTTP},
+            # Methods refuse what cannot fit; Dask would instead pause a large run for ever.
+            memory_limit=0,
+            preload=[settings.WORKER_SETUP],
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster, set_as_default=False, direct_to_workers=True) as client,
+    ):
+        yield client
+
+
+@contextmanager
+def _worker_environment() -> Iterator[None]:
+    """A worker inherits its variables from this process, in which Dask also sets the hash seed."""
+    names = (*settings.WORKER_ENVIRONMENT, "PYTHONHASHSEED")
+    before = {name: os.environ.get(name) for name in names}
+    os.environ.update(settings.WORKER_ENVIRONMENT)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
 
 
 def attach(cluster: str | os.PathLike[str]) -> Client:
@@ -56,14 +101,11 @@ def attach(cluster: str | os.PathLike[str]) -> Client:
     is_address = _ADDRESS.fullmatch(text)
     if "://" in text and not is_address:
         raise ClusterError(f"{text} is not a scheduler's address, such as tcp://host:8786")
-    contact = Contact(text) if is_address else read_scheduler_file(Path(text).expanduser())
-    where = contact.address if is_address else f"{contact.address} (from {text})"
+    address, security = (text, None) if is_address else read_scheduler_file(Path(text).expanduser())
+    where = address if is_address else f"{address} (from {text})"
     try:
         return _AttachedClient(
-            contact.address,
-            security=contact.security,
-            timeout=_CONNECT_SECONDS,
-            set_as_default=False,
+            address, security=security, timeout=_CONNECT_SECONDS, set_as_default=False
         )
     except TypeError as error:
         raise ClusterError(

@@ -3,7 +3,6 @@
 import json
 import os
 from pathlib import Path
-from typing import NamedTuple
 
 from distributed import Security
 
@@ -12,14 +11,8 @@ from gpclust.execution.errors import ClusterError
 FORMAT_VERSION = 1
 
 
-class Contact(NamedTuple):
-    """How to reach a scheduler. Without `security`, Dask's own configuration gives the keys."""
-
-    address: str
-    security: Security | None = None
-
-
-def read_scheduler_file(path: Path) -> Contact:
+def read_scheduler_file(path: Path) -> tuple[str, Security | None]:
+    """The address, and the keys. Without those, Dask's own configuration gives them."""
     try:
         content = json.loads(path.read_bytes())
         address, tls = content["address"].strip(), content.get("gpclust_tls")
@@ -41,7 +34,7 @@ def read_scheduler_file(path: Path) -> Contact:
     for file in files:
         if not os.access(file, os.R_OK):
             raise ClusterError(f"cannot read the TLS file {file}: only a cluster's owner can")
-    return Contact(address, file_security(*files) if files else None)
+    return address, file_security(*files) if files else None
 
 
 def file_security(cert: Path, key: Path) -> Security:

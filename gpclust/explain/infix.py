@@ -3,12 +3,16 @@
 from abc import ABC, abstractmethod
 from string import Template
 
+from gpclust.explain.description import Description
 from gpclust.gp.expression import Call, Formula
 from gpclust.gp.primitive import ATOM, SUM, Spelling, Written
 
 
 class Notation(ABC):
     """A subclass says how leaves are spelt, and which of a primitive's spellings it takes."""
+
+    def __init__(self, description: Description) -> None:
+        self._description = description
 
     @abstractmethod
     def terminal(self, name: str) -> str: ...

@@ -24,9 +24,6 @@ _PREAMBLE = r"""\documentclass{article}
 
 
 class _LatexNotation(Notation):
-    def __init__(self, description: Description) -> None:
-        self._description = description
-
     def terminal(self, name: str) -> str:
         feature = self._description.feature(name)
         return f"{_column(feature.name)}_{feature.owner[0]}" if feature else _words(name)

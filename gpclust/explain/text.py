@@ -22,9 +22,6 @@ _WIDTH = 100
 
 
 class TextNotation(Notation):
-    def __init__(self, description: Description) -> None:
-        self._description = description
-
     def terminal(self, name: str) -> str:
         feature = self._description.feature(name)
         if feature is None:

@@ -10,7 +10,7 @@ from gpclust.gp.formula import Formula, format_formula, parse_formula
 from gpclust.gp.population import Population
 from gpclust.gp.search import Generation, Record, Search
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.files import atomic_path
+from gpclust.runtime.files import write_file
 
 FORMAT = "gpclust-checkpoint"
 FORMAT_VERSION = 1
@@ -41,8 +41,7 @@ class Checkpoint:
             "champion": texts(latest.champion),
             "population": texts(latest.population),
         }
-        with atomic_path(self.path) as scratch:
-            scratch.write_text(json.dumps(content), encoding="utf-8")
+        write_file(self.path, json.dumps(content))
 
     def seed(self) -> int:
         return int(self._content()["seed"])

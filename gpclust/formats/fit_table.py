@@ -3,16 +3,16 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gpclust.formats.results import has_known_format, write_table_file
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.files import atomic_path
-from gpclust.runtime.parquet import has_known_format, with_format
+from gpclust.tables.estimators import TakesTables
 from gpclust.tables.inputs import numbers_under
 from gpclust.tables.raw.finding import IGNORED
 from gpclust.tables.schema import Rows, Schema
@@ -49,11 +49,8 @@ class FitTable(Rows):
             table = table.take(pa.array(self.kept.cumsum() - 1, mask=~self.kept))
         for name, column in self.ids.items():
             table = table.append_column(f"{_ID}{name}", pa.array(column))
-        table = with_format(table)
         about = json.dumps([self.classes, self.title, self.notes])
-        with atomic_path(path) as scratch:
-            table = table.replace_schema_metadata(table.schema.metadata | {_KEY: about})
-            pq.write_table(table, scratch, compression="zstd")
+        write_table_file(path, table, {_KEY: about}, compression="zstd")
 
     @classmethod
     def load(cls, path: Path, schema: Schema) -> Self:
@@ -78,7 +75,7 @@ class FitTable(Rows):
         )
 
     @classmethod
-    def recovered(cls, model: Any, labels_path: Path) -> Self | None:
+    def recovered(cls, model: TakesTables, labels_path: Path) -> Self | None:
         """For a folder without its table: the model has the rows, and its labels have the ids."""
         if not model.schema_.is_named or (rows := unscaled_rows(model)) is None:
             return None
@@ -127,7 +124,7 @@ def _named(table: pa.Table, prefix: str) -> pa.Table:
     return table.select(names).rename_columns([name.removeprefix(prefix) for name in names])
 
 
-def unscaled_rows(model: Any) -> Rows | None:
+def unscaled_rows(model: TakesTables) -> Rows | None:
     """The rows that a model holds, in their own units, if its preparation can be undone."""
     schema, scaling = model.schema_, model.preparation_.scaling
     if not hasattr(model, "rows_") or not schema.is_measured.all():

@@ -38,7 +38,7 @@ class ModelFile(NamedTuple):
     attachments: dict[str, Any]
 
 
-def load(path: str | os.PathLike[str], functions: Any = None) -> Any:
+def load(path: str | os.PathLike[str], functions: object = None) -> Any:
     """The fitted estimator in a file from `save` or `gpclust fit`. Loading runs no code from it.
 
     `functions` lists your own primitives, if the model was fitted with any. Others are ignored.
@@ -47,7 +47,7 @@ def load(path: str | os.PathLike[str], functions: Any = None) -> Any:
     return read_model(path, functions).model
 
 
-def read_model(path: str | os.PathLike[str], functions: Any = None) -> ModelFile:
+def read_model(path: str | os.PathLike[str], functions: object = None) -> ModelFile:
     document = _read_document(Path(path).expanduser())
     with checking(path, "its contents"):
         is_intact = document.pop("checksum") == checksum(document)
@@ -99,7 +99,7 @@ def _unfitted(cls: type, parameters: dict[str, Any]) -> Any:
     return model
 
 
-def _others_on_front(model: Any) -> Iterator[Any]:
+def _others_on_front(model: Any) -> Iterator[EvolvedModel]:
     for row in range(len(getattr(model, "_front_models", ()))):
         yield copy.copy(model).select(row)
 

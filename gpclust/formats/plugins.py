@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpclust.formats.arrays import to_plain
+from gpclust.formats.documents import Source
 from gpclust.formats.fields import Count, Text
 from gpclust.gp.plugins.functions import as_primitive, listed
 from gpclust.gp.primitive import Primitive
@@ -42,7 +43,7 @@ def primitives_needed(parameters: dict[str, Any]) -> list[tuple[str, int, np.nda
 
 
 def primitives_for(
-    needed: Sequence[tuple[str, int, np.ndarray]], functions: Any, path: Any
+    needed: Sequence[tuple[str, int, np.ndarray]], functions: object, path: Source
 ) -> dict[str, Primitive]:
     """Those of the caller's `functions` that a file needs, by name."""
     items = [] if functions is None else listed(functions)

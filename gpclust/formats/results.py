@@ -1,6 +1,6 @@
 """Reading and writing the Parquet files of a results folder, of any release."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,13 @@ from gpclust.formats.results_columns import SCHEMAS
 from gpclust.runtime.errors import InputError, one_line
 from gpclust.runtime.file_sets import FileSet
 from gpclust.runtime.files import atomic_path
-from gpclust.runtime.parquet import has_known_format, with_format
 
 ResultTables = dict[str, pa.Table]
 Row = dict[str, Any]
 Filters = list[tuple[str, str, object]]
 
+# The format version, in the metadata of every Parquet file that gpclust writes.
+_VERSION_KEY, _VERSION = b"gpclust_format", b"1"
 RESULT_TABLES = tuple(SCHEMAS)
 RUN_KEY = ("dataset", "method", "seed")
 # Of two rows for one run, that with the later status says more.
@@ -83,10 +84,18 @@ def read_table_file(path: Path, filters: Filters | None = None) -> pa.Table:
     return table.replace_schema_metadata()
 
 
-def write_table_file(path: Path, table: pa.Table, **options: object) -> None:
+def has_known_format(schema: pa.Schema) -> bool:
+    """A file that pandas saved again has lost its version, and is taken on trust."""
+    return (schema.metadata or {}).get(_VERSION_KEY, _VERSION) == _VERSION
+
+
+def write_table_file(
+    path: Path, table: pa.Table, metadata: Mapping[bytes, str] | None = None, **options: object
+) -> None:
     """With the format's version, whole or not at all. `options` are those of `pq.write_table`."""
+    table = table.replace_schema_metadata({_VERSION_KEY: _VERSION, **(metadata or {})})
     with atomic_path(path) as scratch:
-        pq.write_table(with_format(table), scratch, **options)
+        pq.write_table(table, scratch, **options)
 
 
 def replace_results(files: FileSet, tables: ResultTables) -> None:

@@ -17,7 +17,7 @@ from gpclust.formats.documents import built_in_parent, checksum, document_of, is
 from gpclust.formats.pickles import Pickled
 from gpclust.formats.plugins import encode_plugins
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.files import atomic_path
+from gpclust.runtime.files import write_file
 from gpclust.tables.scaling import Scaling
 
 # Where a fit ran is no part of a model, and a file must not aim a refit at an address or a path.
@@ -80,8 +80,7 @@ def write_model(
         "fitted": fitted,
     }
     document["checksum"] = checksum(document)
-    with atomic_path(Path(path).expanduser()) as scratch:
-        scratch.write_text(_layout(document) + "\n", encoding="utf-8")
+    write_file(Path(path).expanduser(), _layout(document) + "\n")
 
 
 def _subclass(cls: type) -> dict[str, Any] | None:
@@ -94,7 +93,7 @@ def _subclass(cls: type) -> dict[str, Any] | None:
     return {"name": f"{cls.__module__}.{cls.__qualname__}", "is_needed": is_needed}
 
 
-def _parameters(model: Any) -> dict[str, Any]:
+def _parameters(model: Saveable) -> dict[str, Any]:
     """A subclass's own, and those of its parent, which it may have fixed."""
     inherited = inspect.signature(built_in_parent(type(model))).parameters
     names = {*model.get_params(deep=False), *inherited}

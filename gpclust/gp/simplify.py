@@ -11,9 +11,8 @@ import numpy as np
 
 from gpclust.gp.expression import Call, Formula, count_nodes, walk
 from gpclust.gp.formula import DEPTH_LIMIT
-from gpclust.gp.like_terms import collect_terms
 from gpclust.gp.primitive import Inlined, Protection
-from gpclust.gp.primitives import primitive_of
+from gpclust.gp.primitives import primitive_of, sum_of
 from gpclust.runtime.callables import MissingCode
 
 Test = Callable[[list[Formula]], bool]
@@ -22,6 +21,7 @@ Test = Callable[[list[Formula]], bool]
 # quadratic time. Seven trees of depth 5 need about a fiftieth of this.
 _EFFORT = 2_000_000
 _DIGITS = (2, 3, 4, 6, 9)
+_ONE = 1.0  # The term that constants are multiples of.
 
 
 def simplify(formulas: Sequence[Formula], keeps: Test, summed: bool = True) -> list[Formula]:
@@ -84,7 +84,7 @@ class _Simplifier:
             self._accept(others or [0.0])
 
     def merge_formulas(self) -> None:
-        if _length(collected := collect_terms(self.formulas)) < _length(self.formulas):
+        if _length(collected := _collect_terms(self.formulas)) < _length(self.formulas):
             self._accept(collected)
 
     def rewrite(self, options: Callable[[Formula], Iterator[Formula]]) -> None:
@@ -109,7 +109,8 @@ class _Simplifier:
         fresh = formulas if self._summed else [f for f in formulas if f not in self.formulas]
         self._effort -= count_nodes(*fresh)
         changed = (f for f in fresh if f not in self.formulas)
-        if passed := max(map(_depth, changed), default=1) <= DEPTH_LIMIT and self._keeps(formulas):
+        passed = max(map(depth_of, changed), default=1) <= DEPTH_LIMIT and self._keeps(formulas)
+        if passed:
             self.formulas = formulas
         return passed
 
@@ -134,8 +135,34 @@ def _shorter(node: Formula) -> Iterator[Formula]:
     n_tests = primitive.n_tests if isinstance(primitive, Inlined) else 0
     yield from sorted(node.arguments[n_tests:], key=count_nodes)
     yield from primitive.shorter(*node.arguments)
-    if _length(collected := collect_terms([node])) < _length([node]):
+    if _length(collected := _collect_terms([node])) < _length([node]):
         yield collected[0]
+
+
+def _collect_terms(formulas: Sequence[Formula]) -> list[Formula]:
+    """Formulas with the same sum, in which each term is left only where it first appears.
+
+    They equal the originals in algebra, though not to the last bit.
+    """
+    weights: dict[Formula, float] = {}
+    groups = []
+    for formula in formulas:
+        n_known = len(weights)
+        for weight, term in _terms(formula, 1.0):
+            weights[term] = weights.get(term, 0.0) + weight
+        groups.append(list(weights)[n_known:])
+    if not all(map(math.isfinite, weights.values())):
+        return list(formulas)
+    sums = ([(weights[term], term) for term in group if weights[term]] for group in groups)
+    return [sum_of(terms) for terms in sums if terms] or [0.0]
+
+
+def _terms(node: Formula, weight: float) -> Iterator[tuple[float, Formula]]:
+    parts = isinstance(node, Call) and primitive_of(node.function).terms(weight, *node.arguments)
+    for share, part in parts or ():
+        yield from _terms(part, share)
+    if not parts:
+        yield (weight * node, _ONE) if isinstance(node, float) else (weight, node)
 
 
 def _length(formulas: Sequence[Formula]) -> tuple[int, int]:
@@ -144,8 +171,8 @@ def _length(formulas: Sequence[Formula]) -> tuple[int, int]:
     return len(nodes) + len(formulas), sum(isinstance(node, str) for node in nodes)
 
 
-def _depth(node: Formula) -> int:
-    return 1 + max(map(_depth, node.arguments)) if isinstance(node, Call) else 1
+def depth_of(node: Formula) -> int:
+    return 1 + max(map(depth_of, node.arguments)) if isinstance(node, Call) else 1
 
 
 def _rounder(node: Formula) -> Iterator[Formula]:

@@ -78,11 +78,6 @@ class Method:
         return self.traits.warm_up if self.traits else None
 
     @property
-    def takes_raw_rows(self) -> bool:
-        """gpclust's estimators prepare rows themselves. Others get them scaled, unless told not."""
-        return self.traits is not None or self.parameters.get("scale") is False
-
-    @property
     def given_k(self) -> bool:
         return self.k_parameter is not None and self.parameters.get(self.k_parameter) != "auto"
 
@@ -116,10 +111,4 @@ class Method:
             if n_clusters is None:
                 raise InputError("this method needs the number of clusters")
             parameters[self.k_parameter] = n_clusters
-        if "scale" in self.signature() or not isinstance(parameters.get("scale"), bool):
-            return self.estimator_class()(**parameters)
-        scale = parameters.pop("scale")
-        estimator = self.estimator_class()(**parameters)
-        if self.traits:  # a subclass whose constructor leaves it out
-            estimator.scale = scale
-        return estimator
+        return self.estimator_class()(**parameters)

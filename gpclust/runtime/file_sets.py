@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.files import atomic_path, errors_naming
+from gpclust.runtime.files import atomic_path, errors_naming, write_file
 
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP)
 _ENDING_SIGNALS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
@@ -133,8 +133,7 @@ class FileSet:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 if path.exists():
                     link_or_copy(path, self._old / name)
-        with atomic_path(self._journal) as scratch:
-            scratch.write_text(json.dumps(names))
+        write_file(self._journal, json.dumps(names))
         for name in names:
             with errors_naming(path := self.folder / name):
                 if has_links:

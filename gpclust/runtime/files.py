@@ -26,6 +26,12 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
                 scratch.unlink()
 
 
+def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Whole or not at all. Text is written as UTF-8."""
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
 @contextmanager
 def errors_naming(path: Path) -> Iterator[None]:
     """Make the system's errors name `path`, in place of a scratch file or of nothing."""

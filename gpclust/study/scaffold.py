@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
-from gpclust.runtime.files import atomic_path
+from gpclust.runtime.files import write_file
 from gpclust.runtime.shipped import shipped_files
 
 _SNAKEFILE = """\
@@ -37,6 +37,5 @@ def set_up(folder: Path) -> list[Path]:
             raise InputError(f"{taken} already exists, so nothing was written; name another folder")
         with files.replacing(list(contents)) as draft:
             for name, content in contents.items():
-                with atomic_path(draft / name) as scratch:
-                    scratch.write_bytes(content)
+                write_file(draft / name, content)
     return paths

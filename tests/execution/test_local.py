@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import traceback
+from importlib import import_module
 
 import psutil
 import pytest
@@ -44,12 +45,12 @@ def test_a_client_that_fails_to_connect_is_closed_at_once(client, monkeypatch):
     assert {owner.status for owner in owners if isinstance(owner, Client)} == {"closed"}
 
 
-def test_workers_preload_and_use_one_blas_thread_whatever_the_parent_has(monkeypatch):
+def test_workers_use_one_blas_thread_whatever_the_parent_has(monkeypatch):
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         monkeypatch.setenv(name, "8")
     before = dict(os.environ)
-    with cluster_client(1, preload=["scipy.linalg"]) as client:
-        assert all(client.run(lambda: "scipy.linalg" in sys.modules).values())
+    with cluster_client(1) as client:
+        client.run(lambda: import_module("scipy.linalg").__name__)
         [pools] = client.run(threadpool_info).values()
         [worker] = map(psutil.Process, client.run(os.getpid).values())
     assert {pool["num_threads"] for pool in pools} == {1}

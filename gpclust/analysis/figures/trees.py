@@ -11,7 +11,7 @@ from gpclust.analysis.figures.style import PAGE_WIDTH, SMALL_TEXT
 from gpclust.analysis.figures.text import fitted, run_title
 from gpclust.analysis.results import Experiment
 from gpclust.gp.formula import Call, Formula, parse_formula, walk
-from gpclust.gp.simplify import fold_constants
+from gpclust.gp.simplify import depth_of, fold_constants
 from gpclust.gp.symbols import FILLS, key_lines, symbol_of
 from gpclust.runtime.wording import counted
 
@@ -61,13 +61,10 @@ def _measured(text: str) -> _Tree:
     n_leaves = sum(not isinstance(node, Call) for node in walk(formula))
     symbols = [symbol_of(node) for node in walk(formula) if isinstance(node, Call)]
     level = max(_LEVEL, _CHARACTER * max(map(len, symbols), default=0) + _MARGIN)
+    n_levels = depth_of(formula) - 1  # of calls
     # A deep tree's levels close up, to stay on the page.
-    level = min(level, (_WIDTH - 4 * _MARGIN - _LEAF) / max(_depth(formula), 1))
-    return _Tree(formula, n_leaves, _depth(formula) * level + _LEAF, level)
-
-
-def _depth(node: Formula) -> int:
-    return 1 + max(map(_depth, node.arguments)) if isinstance(node, Call) else 0
+    level = min(level, (_WIDTH - 4 * _MARGIN - _LEAF) / max(n_levels, 1))
+    return _Tree(formula, n_leaves, n_levels * level + _LEAF, level)
 
 
 def _write(axes: Axes, text: str, top: float, color: str = "k", weight: str = "normal") -> float:

@@ -7,6 +7,7 @@ from gpclust import __version__
 from gpclust.analysis.notes import method_column
 from gpclust.analysis.results import Results
 from gpclust.analysis.sections import Section, TextColumn
+from gpclust.tables.wording import some_of
 
 _MOST_LISTED = 8
 
@@ -66,5 +67,4 @@ def _data(results: Results) -> Section:
 
 def _distinct(values: Iterable[str]) -> str:
     names = list(dict.fromkeys(value for value in values if isinstance(value, str)))
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more
+    return some_of(names, _MOST_LISTED)

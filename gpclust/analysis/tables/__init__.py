@@ -1,1 +1,1 @@
-"""A module a table: `compute` gives its rows, `sections` its text, any `findings` its gist."""
+"""The tables that `catalog` lists. Each is a `Table`: its rows, its text and its findings."""

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.scheduler_file import FORMAT_VERSION, file_security
-from gpclust.runtime.files import atomic_path
+from gpclust.runtime.files import write_file
 
 
 class ClusterFolder:
@@ -55,8 +55,7 @@ class ClusterFolder:
             "address": address,
             "gpclust_tls": {"cert": self.cert.name, "key": self.key.name},
         }
-        with atomic_path(self.scheduler_file) as scratch:
-            scratch.write_text(json.dumps(content, indent=2))
+        write_file(self.scheduler_file, json.dumps(content, indent=2))
 
     def _clear(self) -> None:
         for path in (self.key, self.cert, self.scheduler_file):

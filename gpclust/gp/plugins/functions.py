@@ -12,7 +12,7 @@ from gpclust.runtime.errors import InputError
 from gpclust.runtime.wording import counted
 
 
-def function_set(functions: Any, joins_vectors: bool = False) -> tuple[str, ...]:
+def function_set(functions: object, joins_vectors: bool = False) -> tuple[str, ...]:
     """In the order given, repeats included. An opcode depends on nothing but this list."""
     own: dict[str, OwnName] = {}
     taken: Counter[int] = Counter()
@@ -35,7 +35,7 @@ def function_set(functions: Any, joins_vectors: bool = False) -> tuple[str, ...]
     return (*names, *["concat"] * (joins_vectors and "concat" not in names))
 
 
-def listed(functions: Any) -> list[Any]:
+def listed(functions: object) -> list[Any]:
     return list(functions) if isinstance(functions, list | tuple) else [functions]
 
 

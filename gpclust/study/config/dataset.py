@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gpclust.datasets.catalog import BUNDLED_DATASETS, PAPER_DATASETS
-from gpclust.study.config.schema import config_error, unknown
+from gpclust.datasets.catalog import BUNDLED_DATASETS, GENERATOR_SETTINGS, PAPER_DATASETS
+from gpclust.study.config.schema import as_list, config_error, unknown
 
 BUILT_IN_DATASETS: dict[str, Mapping[str, Any]] = {
     **{name: shape._asdict() for name, shape in PAPER_DATASETS.items()},
@@ -15,12 +15,6 @@ BUILT_IN_DATASETS: dict[str, Mapping[str, Any]] = {
 _FILE_KEYS = ("path", "labels_path")
 _EXCEL = (".xlsx", ".xlsm")
 _NOT_TEXT = (*_EXCEL, ".parquet", ".pq", ".npy")
-# The keys that only some generators take, and those generators.
-_GENERATOR_KEYS = {
-    "cluster_sizes": ("gaussian", "ellipsoids"),
-    "n_samples": ("subspace",),
-    "noise": ("subspace",),
-}
 
 
 @dataclass(frozen=True)
@@ -44,10 +38,6 @@ class Dataset:
     def files(self) -> list[tuple[str, str]]:
         """Each path, after the key that gives it."""
         return [(k, path) for k in _FILE_KEYS for path in as_list(self.definition.get(k) or [])]
-
-
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def known_datasets(config: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
@@ -81,7 +71,7 @@ def check_dataset_definitions(config: Mapping[str, Any]) -> None:
         if "bundled" in definition:
             continue
         if kind := definition.get("generator"):
-            applies = {key: kind in takers for key, takers in _GENERATOR_KEYS.items()}
+            applies = {key: kind in takers for key, takers in GENERATOR_SETTINGS.items()}
             source = f"the {kind} generator"
         else:
             source = Path(definition["path"]).name

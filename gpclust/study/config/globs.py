@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from gpclust.runtime.errors import InputError
-from gpclust.study.config.dataset import BUILT_IN_DATASETS, as_list
-from gpclust.study.config.schema import config_error
+from gpclust.study.config.dataset import BUILT_IN_DATASETS
+from gpclust.study.config.schema import as_list, config_error
 
 MAX_FILES = 10_000
 _MOST_SHOWN, _LONGEST_NAME = 12, 100

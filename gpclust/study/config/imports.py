@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from gpclust.runtime.errors import InputError, one_line
-from gpclust.study.config.schema import unknown
+from gpclust.study.config.schema import as_list, unknown
 
 # The parameters of gpclust's own estimators that take a user's code.
 _PLUG_IN_PARAMETERS = ("functions", "objective", "selection", "crossover", "mutation", "callback")
@@ -23,7 +23,7 @@ def imported(path: str) -> Any:
 
 def plugin_paths(parameters: Mapping[str, object]) -> list[str]:
     """The import paths among the values, without built-in names. Nothing is imported."""
-    values = (item for name in _PLUG_IN_PARAMETERS for item in _items(parameters.get(name)))
+    values = (item for name in _PLUG_IN_PARAMETERS for item in as_list(parameters.get(name)))
     return list(dict.fromkeys(filter(_is_path, values)))
 
 
@@ -32,16 +32,12 @@ def with_plugins(parameters: Mapping[str, Any]) -> dict[str, Any]:
     resolved = dict(parameters)
     for name in _PLUG_IN_PARAMETERS:
         value = parameters.get(name)
-        if name == "functions" and any(map(_is_path, _items(value))):
+        if name == "functions" and any(map(_is_path, as_list(value))):
             # A path may name a whole list of them.
-            resolved[name] = [each for item in _items(value) for each in _items(_resolved(item))]
+            resolved[name] = [each for item in as_list(value) for each in as_list(_resolved(item))]
         elif _is_path(value):
             resolved[name] = _resolved(value)
     return resolved
-
-
-def _items(value: object) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _is_path(value: object) -> bool:

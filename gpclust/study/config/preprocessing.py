@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError, one_line
 from gpclust.study.config.imports import imported, with_plugins
-from gpclust.study.config.schema import unknown
+from gpclust.study.config.schema import as_list, unknown
 
 DATASET_SCALE = "dataset_scale"
 SCALE_WORDS: dict[bool | str, str] = {
@@ -42,11 +42,7 @@ class Step(NamedTuple):
         return self.takes_seed and not is_steady
 
     def __str__(self) -> str:
-        settings = ", ".join(
-            f"{name}={value if isinstance(value, str) else json.dumps(value)}"
-            for name, value in self.parameters.items()
-        )
-        return f"{self.name}({settings})" if settings else self.name
+        return with_settings(self.name, self.parameters)
 
     def build(self, seed: int) -> Any:
         cls = imported(self.import_path)
@@ -60,11 +56,17 @@ class Step(NamedTuple):
         return cls(**parameters, **({"random_state": seed} if self.takes_seed else {}))
 
 
+def with_settings(name: str, settings: Mapping[str, object]) -> str:
+    """As in PCA(n_components=2), or the name alone if there are none."""
+    texts = (f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in settings.items())
+    return f"{name}({', '.join(texts)})" if settings else name
+
+
 def steps_of(method: Method) -> list[Step]:
     entries = method.parameters.get("before")
     if not entries or "before" in method.signature():  # A class with such a parameter keeps it.
         return []
-    return [_step(entry) for entry in (entries if isinstance(entries, list) else [entries])]
+    return [_step(entry) for entry in as_list(entries)]
 
 
 def own_scale(method: Method) -> bool | str | None:
@@ -112,7 +114,7 @@ def check_step(step: Step) -> None:
         raise InputError(f"cannot make {step}: {one_line(error)}") from error
 
 
-def _step(entry: Any) -> Step:
+def _step(entry: object) -> Step:
     settings = dict(entry) if isinstance(entry, Mapping) else {"step": entry}
     path = settings.pop("step", None)
     if not isinstance(path, str) or "." not in path.replace(":", "."):

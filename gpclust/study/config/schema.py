@@ -37,6 +37,10 @@ def checked(config: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
 def config_error(key: str, problem: str) -> InputError:
     return InputError(f"config{f' key {key}' if key else ''}: {problem}")
 

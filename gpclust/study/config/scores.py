@@ -3,13 +3,13 @@
 import inspect
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gpclust.runtime.digests import code_digest, text_digest
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.fingerprints import plug_in_code
 from gpclust.study.config.imports import imported
-from gpclust.study.config.schema import unknown
+from gpclust.study.config.schema import as_list, unknown
 
 # 1 if higher is better. `metrics.named_scores` has a function of each name.
 BUILT_IN = {
@@ -37,10 +37,10 @@ class Score(NamedTuple):
     digest: str = ""  # changes with whatever could change a value of the user's function
 
 
-def named_scores(entries: Any) -> list[Score]:
+def named_scores(entries: object) -> list[Score]:
     """The scores of a config's list. The user's own are imported, to check them."""
     scores: dict[str, Score] = {}
-    for entry in entries if isinstance(entries, list) else [entries]:
+    for entry in as_list(entries):
         score = _score(entry if isinstance(entry, Mapping) else {"score": entry})
         if score and scores.setdefault(score.name, score) != score:
             raise InputError(f"two scores are named {score.name!r}; give one a `name`")

@@ -1,7 +1,6 @@
 """The methods that a config names: built in, redefined, imported, or spread over a grid."""
 
 import inspect
-import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -25,6 +24,7 @@ from gpclust.study.config.preprocessing import (
     check_step,
     own_scale,
     steps_of,
+    with_settings,
 )
 from gpclust.study.config.schema import at_key, config_error, unknown
 
@@ -138,7 +138,7 @@ def named_variants(
         own[method.k_parameter] = f"{home}.given_k"
     variants = []
     for point in _points(grid, key):
-        variant = Variant(_point_name(name, point), base, method, own, point, on_datasets)
+        variant = Variant(with_settings(name, point), base, method, own, point, on_datasets)
         forms = [variant._with({}), *map(variant._with, on_datasets.values())]
         for form in forms:
             _check_own_code(form, own)
@@ -220,8 +220,3 @@ def _points(grid: Mapping[str, list[Any]], key: str) -> Iterable[dict[str, Any]]
     if (size := math.prod(map(len, grid.values()))) > MAX_GRID_POINTS:
         raise config_error(key, f"the grid has {size:,} points; the limit is {MAX_GRID_POINTS:,}")
     return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
-
-
-def _point_name(name: str, point: Mapping[str, Any]) -> str:
-    settings = (f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in point.items())
-    return f"{name}({', '.join(settings)})" if point else name

@@ -2,9 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +28,7 @@ from gpclust.study.running.result_rows import gaps_in
 from gpclust.study.running.scoring import named_score
 
 
-def add_scores(folder: Path, entries: list[Any], rank_by: str | None = None) -> list[str]:
+def add_scores(folder: Path, entries: Sequence[object], rank_by: str | None = None) -> list[str]:
     """`entries` are as in a config's `scores`. Only those columns change. Returns their names."""
     find_own_modules(folder)
     with claim(folder / "runs.parquet") as files:

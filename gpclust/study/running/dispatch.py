@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from gpclust.execution.errors import ClusterError
 from gpclust.formats.stored_runs import StoredRun
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.fingerprints import plug_in_code
@@ -53,8 +54,6 @@ class Workers:
         self, tasks: Iterable[Task], at_once: int
     ) -> Generator[tuple[Task, StoredRun | Failure], None, None]:
         """The generation loops stay here: a task that waited on others could deadlock."""
-        from gpclust.execution.errors import ClusterError
-
         loops = ThreadPoolExecutor(at_once, "fit")
         try:
             futures = {loops.submit(self._farmed_run, task): task for task in tasks}

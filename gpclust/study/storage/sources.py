@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from gpclust.formats.stored_runs import DatasetFacts
 from gpclust.runtime.digests import array_digest, text_digest
-from gpclust.study.config.dataset import Dataset, as_list
+from gpclust.study.config.dataset import Dataset
+from gpclust.study.config.schema import as_list
 from gpclust.study.storage.facts import source_digest
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.prepared import Prepared

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import psutil
 import pytest
 
-from gpclust.execution.local import local_client
+from gpclust.execution.connection import local_client
 from gpclust.formats.stored_runs import read_json, write_json
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.study import Study
