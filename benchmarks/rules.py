@@ -3,8 +3,13 @@
     python -m benchmarks.rules FOLDER
 
 FOLDER has tables named *.csv.gz, with their classes in the column `class`. Each table gives two
-partitions: its classes, and k-means's. Evolved tests are compared with two others in the same tree,
-random search at the same budget and a sparse logistic regression, and with CART.
+partitions: its classes, and k-means's. Each variant is compared with CART.
+
+  plain      evolved lists of plain rules
+  restarts   as many climbs, each from a random list
+  sums       evolved sums
+  random     random search over the same sums, at the same budget
+  logistic   a sparse logistic regression for each sum
 """
 
 import argparse
@@ -22,11 +27,20 @@ from sklearn.preprocessing import scale
 from sklearn.tree import DecisionTreeClassifier
 
 from gpclust import ClusterRules
-from gpclust.methods.rules import splitting, terms, validation
-from gpclust.methods.rules.rounding import rounded_sum
+from gpclust.methods.rules import validation
+from gpclust.methods.rules.plain.search import Evolution, Individual
+from gpclust.methods.rules.sums import splitting, terms
+from gpclust.methods.rules.sums.rounding import rounded_sum
 from gpclust.methods.rules.validation import _divide
 
 MOST_ROWS, FEWEST_ROWS, MOST_CLUSTERS, MOST_COLUMNS = 1500, 170, 10, 300
+
+
+def random_list(evolution: Evolution, parent: Individual) -> tuple[np.ndarray, np.ndarray]:
+    """The rules in a random order, each begun from a random condition, as a mutation begins one."""
+    slots, n_tests = np.zeros_like(parent.slots), len(evolution.tests)
+    slots[:, -1] = evolution.random.integers(-n_tests, n_tests + 1, len(slots))
+    return slots, evolution.random.permutation(parent.labels)
 
 
 def random_terms(problem: terms.TermProblem, seed: int) -> list[terms.Terms]:
@@ -65,7 +79,9 @@ def logistic_test(splitter: splitting.Splitter, *_: object) -> splitting.Proposa
 
 
 VARIANTS: dict[str, Callable[[], AbstractContextManager]] = {
-    "evolved": nullcontext,
+    "plain": nullcontext,
+    "restarts": lambda: patch.object(Evolution, "mutated", random_list),
+    "sums": nullcontext,
     "random": lambda: patch.object(splitting, "evolve_terms", random_terms),
     "logistic": lambda: patch.object(splitting.Splitter, "evolved", logistic_test),
 }
@@ -94,10 +110,11 @@ def partitions(folder: Path) -> Iterator[tuple[dict, pd.DataFrame, np.ndarray]]:
             yield about, frame, kmeans.fit_predict(encoded(frame, True))
 
 
-def measure(frame: pd.DataFrame, labels: np.ndarray, seed: int) -> dict[str, float]:
+def measure(frame: pd.DataFrame, labels: np.ndarray, tests: str, seed: int) -> dict[str, float]:
     split, k, X = len(frame) * 2 // 3, len(set(labels)), encoded(frame, False)
-    rules = ClusterRules(max_leaves=k, random_state=seed).fit(frame[:split], labels[:split])
-    row: dict[str, float] = {"tests": rules.n_leaves_ - 1, "mentions": rules.n_mentions_}
+    rules = ClusterRules(tests=tests, max_leaves=k, random_state=seed)
+    rules.fit(frame[:split], labels[:split])
+    row: dict[str, float] = {"clusters": k, "rules": rules.n_leaves_, "mentions": rules.n_mentions_}
     row["agreement"] = rules.score(frame[split:], labels[split:])
     for name, leaves in (("CART, leaves", k), ("CART, mentions", max(rules.n_mentions_ + 1, 2))):
         tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
@@ -119,8 +136,9 @@ def main() -> None:
     arguments = parser.parse_args()
     cases = list(partitions(arguments.folder))
     for variant in arguments.variants:
+        tests = "plain" if variant in ("plain", "restarts") else "sums"
         with VARIANTS[variant](), patch.object(validation, "_divide", without_folds):
-            rows = [about | measure(X, y, arguments.seed) for about, X, y in cases]
+            rows = [about | measure(X, y, tests, arguments.seed) for about, X, y in cases]
         table = pd.DataFrame(rows).drop(columns="table")
         means = table.groupby("held back").mean().rename({False: "tuning", True: "held back"})
         means.loc["all"] = table.mean()

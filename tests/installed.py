@@ -8,8 +8,9 @@ import subprocess
 import pytest
 
 
-def program(name):
-    path = shutil.which(name)
+def program(name, folders=()):
+    """`folders` are searched after the PATH."""
+    path = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), *map(str, folders)]))
     if not path:
         assert not os.environ.get("CI"), f"CI must have {name}"
         pytest.skip(f"{name} is not on the PATH")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from gpclust.methods.rules.estimator import ClusterRules
 
 _FORMATS = ("text", "python", "sql", "spreadsheet", "json")
+_DIALECTS = ("sqlite", "duckdb", "postgres", "mysql", "sqlserver", "bigquery", "snowflake")
 _ENDINGS = {".py": "python", ".sql": "sql", ".json": "json"}
 _MOST_LEAVES, _LARGEST_SEED = 256, 2**32 - 1
 
@@ -34,6 +35,17 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
         "--format",
         choices=_FORMATS,
         help=f"default: by the ending of FILE, {', '.join(_ENDINGS)}, or else text",
+    )
+    add("--dialect", choices=_DIALECTS, help="the database (default: both SQLite and DuckDB)")
+    add(
+        "--fold-names",
+        action="store_true",
+        help="the database's table was created without quotes around its column names",
+    )
+    add(
+        "--tests",
+        choices=("plain", "sums"),
+        help="conditions on one column, or also on sums of columns (default: as saved, or plain)",
     )
     add(
         "--max-leaves",
@@ -58,7 +70,10 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
 
 def _rules(args: argparse.Namespace) -> None:
     check_jobs(args.jobs)
-    form = args.format or _ENDINGS.get(args.out.suffix.lower() if args.out else "", "text")
+    usual = "sql" if args.dialect else "text"
+    form = args.format or _ENDINGS.get(args.out.suffix.lower() if args.out else "", usual)
+    if (args.dialect or args.fold_names) and form != "sql":
+        raise InputError("--dialect and --fold-names apply only to --format sql")
     if args.columns_of and form != "spreadsheet":
         raise InputError("--columns-of applies only to --format spreadsheet")
     say: Callable[[str], None] = (lambda _: None) if args.quiet else tell
@@ -66,12 +81,11 @@ def _rules(args: argparse.Namespace) -> None:
     inputs = [*(in_fit or [args.source]), args.labels_path, args.columns_of]
     with text_output(args.out, inputs, args.overwrite) as write:
         from gpclust.cli.rules_sources import rules_from
-        from gpclust.methods.rules.exports.text import summary_of
 
         rules = rules_from(args, say)
         write(_export(rules, form, args, say))
     if form != "text" or args.out:
-        say(summary_of(rules.tree_, rules.agreement_, rules.describes_))
+        say(rules.summary())
     if len(front := rules.front_.drop(rules.selected_)):
         sizes = (f"{row.n_leaves}: {row.agreement:.1%}" for row in front.itertuples())
         say(f"With another --max-leaves: {', '.join(sizes)}.")
@@ -86,20 +100,20 @@ def _export(
         with TemporaryDirectory() as folder:
             rules.save(path := Path(folder, RULES))
             return path.read_text("utf-8")
-    return getattr(rules, f"to_{form}")().removesuffix("\n") + "\n"
+    if form == "sql":
+        return rules.to_sql(args.dialect, fold_names=args.fold_names) + "\n"
+    return rules.to_python() if form == "python" else rules.to_text()
 
 
 def _formula(rules: "ClusterRules", args: argparse.Namespace, say: Callable[[str], None]) -> str:
     from gpclust.cli.rules_sources import sheet_places
-    from gpclust.methods.rules.exports.branches import columns_in
-    from gpclust.methods.rules.exports.reading import gap_codes
     from gpclust.methods.rules.exports.spreadsheet import column_letters, to_spreadsheet
     from gpclust.tables.wording import quoted
 
-    tree = rules.tree_
+    model, names = rules.model_, rules.schema_.names
     places, row, is_known = sheet_places(rules, args)
-    formula = to_spreadsheet(tree, gap_codes(rules.schema_), places, row)
-    read = (f"{quoted(tree.names[j])} in {column_letters(places[j])}" for j in columns_in(tree))
+    formula = to_spreadsheet(model, places, row)
+    read = (f"{quoted(names[j])} in {column_letters(places[j])}" for j in model.columns)
     say(f"Put the formula in row {row} and fill it down. It reads {', '.join(read) or 'nothing'}.")
     if not is_known:
         say("If your sheet has them elsewhere, give --columns-of DATA.")

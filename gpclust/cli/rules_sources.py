@@ -14,7 +14,6 @@ from gpclust.cli.reading import options_of
 from gpclust.formats.fit_table import FitTable, unscaled_rows
 from gpclust.formats.loading import load
 from gpclust.methods.rules.estimator import ClusterRules
-from gpclust.methods.rules.exports.branches import columns_in
 from gpclust.runtime.errors import InputError
 from gpclust.tables.matching import ABSENT
 from gpclust.tables.options import flag_for
@@ -40,8 +39,8 @@ def rules_from(args: argparse.Namespace, say: Say) -> ClusterRules:
     if is_fit:
         return _of_fit(source, args, say)
     if isinstance(model := load(source), ClusterRules):
-        if args.seed not in (None, model.seed_):
-            raise InputError(f"{source} has no rows, so --seed cannot change its rules")
+        if not _is_as_asked(model, args):
+            raise InputError(f"{source} has no rows, so --seed and --tests cannot change its rules")
         return _resized(model, args.max_leaves, say)
     if source.name != MODEL:
         raise InputError(f"{source} holds no rules; give the folder of a fit, or {_FROM_DATA}")
@@ -53,6 +52,10 @@ def _is_json(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return path.suffix.lower() == ".json" or file.read(2) in (b"{\n", b"{\r")
+
+
+def _is_as_asked(rules: ClusterRules, args: argparse.Namespace) -> bool:
+    return args.seed in (None, rules.seed_) and args.tests in (None, rules.tests)
 
 
 def _resized(rules: ClusterRules, max_leaves: int | None, say: Say) -> ClusterRules:
@@ -71,19 +74,19 @@ def _of_fit(folder: Path, args: argparse.Namespace, say: Say) -> ClusterRules:
     saved = load(folder / RULES) if (folder / RULES).exists() else None
     if saved is not None and not isinstance(saved, ClusterRules):
         raise InputError(f"{folder / RULES} holds no rules; delete it, and they are found again")
-    is_same_seed = saved is not None and args.seed in (None, saved.seed_)
-    if saved and is_same_seed and (args.max_leaves or 0) <= saved.front_["n_leaves"].max():
+    is_as_asked = saved is not None and _is_as_asked(saved, args)
+    if saved and is_as_asked and (args.max_leaves or 0) <= saved.front_["n_leaves"].max():
         return _resized(saved, args.max_leaves, say)
     model = load(folder / MODEL)
     if (rows := _rows_of(folder, model)) is None:
-        if saved and is_same_seed:
+        if saved and is_as_asked:
             return _resized(saved, args.max_leaves, say)
         raise InputError(
             f"{folder} does not keep the rows that rules are found from; add the cluster column "
             f"of its {LABELS} to your data, and give {_FROM_DATA}"
         )
     seed = getattr(model, "seed_", 0) if args.seed is None else args.seed
-    return _fitted(rows, model.labels_, seed, args, say)
+    return _fitted(rows, model.labels_, seed, saved.tests if saved else "plain", args, say)
 
 
 def _rows_of(folder: Path, model: Any) -> Rows | None:
@@ -101,7 +104,8 @@ def _of_data(args: argparse.Namespace, say: Say) -> ClusterRules:
         )
     say(table.summary())
     with numbered_as_in_file(table):
-        return _fitted(table, _labels(table, args.noise_label or "-1"), args.seed or 0, args, say)
+        labels = _labels(table, args.noise_label or "-1")
+        return _fitted(table, labels, args.seed or 0, "plain", args, say)
 
 
 def _labels(table: Table, noise: str) -> np.ndarray:
@@ -114,10 +118,12 @@ def _labels(table: Table, noise: str) -> np.ndarray:
 
 
 def _fitted(
-    rows: Rows, labels: np.ndarray, seed: int, args: argparse.Namespace, say: Say
+    rows: Rows, labels: np.ndarray, seed: int, tests: str, args: argparse.Namespace, say: Say
 ) -> ClusterRules:
     say("Searching for rules.")
-    rules = ClusterRules(max_leaves=args.max_leaves, random_state=seed, n_jobs=args.jobs)
+    rules = ClusterRules(
+        tests=args.tests or tests, max_leaves=args.max_leaves, random_state=seed, n_jobs=args.jobs
+    )
     return rules.fit(rows, labels)
 
 
@@ -125,7 +131,7 @@ def sheet_places(rules: ClusterRules, args: argparse.Namespace) -> tuple[list[in
     """Each column's place in the sheet, its first row of data, and whether a file showed those."""
     schema, row = rules.schema_, rules.schema_.file_format.get("first_row")
     if args.columns_of:
-        read = {schema.sources[j].name for j in columns_in(rules.tree_)}
+        read = {schema.sources[j].name for j in rules.model_.columns}
         needed = replace(schema, columns=tuple(c for c in schema if c.name in read))
         with naming(args.columns_of):
             needed, table, _ = open_for(needed, args.columns_of, options_of(args))

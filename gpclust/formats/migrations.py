@@ -7,6 +7,7 @@ checked afterwards, like any file. A new format is one more step in `_STEPS`.
 from typing import Any
 
 from gpclust.formats.adaptive import upgrade_adaptive
+from gpclust.formats.rules import with_rule_lists
 from gpclust.formats.schemas import with_schema
 
 Document = dict[str, Any]  # a model file's content
@@ -38,6 +39,8 @@ def _to_format_2(old: Document) -> Document:
 def _to_format_3(old: Document) -> Document:
     if old["estimator"] == "AdaptiveGPGC":
         old = upgrade_adaptive(old)
+    if old["estimator"] == "ClusterRules":
+        return with_rule_lists(with_schema(old))
     return with_schema(old)
 
 

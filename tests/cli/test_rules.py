@@ -66,8 +66,8 @@ def test_the_formula_labels_the_files_own_sheet(gpclust, orders, saved, tmp_path
     [
         (["a"] * 30, "Every row has the same label"),
         ([""] * 10 + ["1"] * 10 + ["2"] * 10, "2 rules give the right label to 100.0%"),
-        ([-1] * 10 + [0] * 10 + [1] * 10, "Cluster -1: if x <="),
-        ([0] * 15 + [1] * 14 + [2], "Cluster 0: if x <="),
+        ([-1] * 10 + [0] * 10 + [1] * 10, "Cluster -1: "),
+        ([0] * 15 + [1] * 14 + [2], "Cluster 2: if x > 200"),
         ([f"r{k}" for k in range(30)], "ids and not classes"),
         ([""] * 30, "two labelled rows"),
     ],

@@ -1,20 +1,15 @@
-"""The report's section of rules: as sentences, as a tree, and with each test's two sides."""
+"""The report's section of rules, as sentences and as SQL."""
 
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
 from gpclust.explain.report.markup import template
-from gpclust.explain.report.rules_figures import sides_of, tree_boxes
 from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.methods.rules.exports import text
-from gpclust.methods.rules.exports.reading import gap_codes
 from gpclust.runtime.errors import InputError
 from gpclust.tables.schema import Rows
-
-_MOST_PLOTS = 24
 
 
 def rules_section(
@@ -31,24 +26,19 @@ def rules_section(
         rules = ClusterRules(random_state=seed, n_jobs=n_jobs).fit(rows, labels)
     except InputError as error:
         return None, _render(summary=f"There are no rules. {error}")
-    return rules, _render(**_content(rules, rows.numbers, labels))
+    return rules, _render(**_content(rules))
 
 
-def _content(rules: ClusterRules, numbers: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
-    tree = rules.tree_
+def _content(rules: ClusterRules) -> dict[str, Any]:
     try:
         export = {"sql": rules.to_sql()}
     except InputError as error:
         export = {"why_no_sql": str(error)}
     return export | {
-        "tree": tree,
         "describes": rules.describes_,
-        "summary": text.summary_of(tree, rules.agreement_, rules.describes_),
-        "rules": text.rules_in(tree),
-        "notes": list(text.notes(tree, gap_codes(rules.schema_))),
-        "boxes": tree_boxes(tree),
-        "sides": list(islice(sides_of(tree.root, tree.fills, numbers, labels), _MOST_PLOTS)),
-        "question": text.question,
+        "summary": rules.summary(),
+        "rules": rules.sentences(),
+        "notes": list(text.notes(rules.model_)),
     }
 
 

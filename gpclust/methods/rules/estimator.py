@@ -1,4 +1,4 @@
-"""`ClusterRules`: a small tree of evolved tests that reproduces any labels."""
+"""`ClusterRules`: a short list of evolved rules that reproduces any labels."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,33 +14,24 @@ from sklearn.utils.validation import check_is_fitted
 from gpclust.formats import fields
 from gpclust.formats.saving import Saveable
 from gpclust.methods.evolution import draw_seed
-from gpclust.methods.rules.exports import python, spreadsheet, sql, text
-from gpclust.methods.rules.exports.reading import gap_codes
+from gpclust.methods.rules.exports import python, spreadsheet, text
+from gpclust.methods.rules.exports.reading import rival_categories
 from gpclust.methods.rules.labels import plain_classes, read_labels
-from gpclust.methods.rules.saving import Classes, Roots
-from gpclust.methods.rules.splitting import Table
-from gpclust.methods.rules.tree import (
-    Among,
-    Leaf,
-    Node,
-    RuleTree,
-    Split,
-    count_mentions,
-    rules_of,
-    splits_of,
-)
-from gpclust.methods.rules.validation import validated_front
+from gpclust.methods.rules.model import Among, RuleModel, Rules, all_tests, labels_of, rules_taken
+from gpclust.methods.rules.saving import Classes, Lists
+from gpclust.methods.rules.table import SearchTable
+from gpclust.methods.rules.validation import METHODS, validated_front
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import (
     Constrained,
     Interval,
+    StrOptions,
     at_least,
     check_parameters,
     parameter,
 )
 from gpclust.tables.estimators import AnyTable
-from gpclust.tables.kinds.categories import UNSEEN, Category
-from gpclust.tables.preparation import Preparation, Prepared, new_numbers, prepare
+from gpclust.tables.preparation import Preparation, new_numbers, prepare
 
 _MOST_LEAVES = 256
 _LEAST_AGREEMENT = 0.8
@@ -51,11 +42,13 @@ _FEW_VALUES = 20
 class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
     """Short rules, in a table's own columns and units, that say which rows have which label.
 
-    A test is a threshold on a column or on an evolved sum of columns, products and ratios, or else
-    a set of categories. docs/rules.md describes the method.
+    A row takes the label of the first rule that it fits. docs/rules.md describes the method.
 
     Parameters
     ----------
+    tests : {"plain", "sums"}, default="plain"
+        A plain condition is on one column, such as `income > 52,000`. "sums" also tests evolved
+        sums of columns, products and ratios, which agree a little better and are harder to read.
     max_leaves : int or None, default=None
         The most rules. None picks the fewest that agree about as well as any on held-out rows.
     ordered : dict, optional
@@ -72,8 +65,8 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
     classes_ : ndarray
         The labels, sorted. There are `n_clusters_` of them, and noise, -1, counts as one.
     rules_ : DataFrame
-        A row for each rule: its `class`, the `rows` that it takes, its `coverage` of its class and
-        its `precision`, all counted over the labelled rows given to `fit`.
+        A row for each rule, in order: its `class`, the `rows` that it takes, its `coverage` of
+        its class and its `precision`, all counted over the labelled rows given to `fit`.
     agreement_ : float
         The share of held-out rows that get their own label from rules grown without them. The
         rows are in three parts, each scored at the size that the other two pick. Under 1,500 rows
@@ -95,6 +88,7 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         The seed that repeats this fit.
     """
 
+    tests: str = parameter("plain", StrOptions(set(METHODS)))
     max_leaves: int | None = parameter(
         None, Interval(Integral, 1, _MOST_LEAVES, closed="both"), None
     )
@@ -110,8 +104,8 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         "seed_": fields.Count(least=0),
         "agreement_": fields.Number(),
         "_commonest_share": fields.Number(),
-        "_roots": Roots(),
-        "_agreements": fields.Floats(("trees",)),
+        "_lists": Lists(),
+        "_agreements": fields.Floats(("lists",)),
         "selected_": fields.Count(least=0),
     }
 
@@ -121,72 +115,95 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         prepared = prepare(self, X)
         classes, places = read_labels(y, len(prepared.numbers))
         seed = draw_seed(self.random_state)
-        table = _table(prepared)
-        front = validated_front(table, places, self.max_leaves, seed, self.n_jobs)
+        table = SearchTable(
+            prepared.numbers, _fills(prepared.preparation), prepared.preparation.kinds
+        )
+        front = validated_front(
+            METHODS[self.tests], table, places, self.max_leaves, seed, self.n_jobs
+        )
         sizes = np.bincount(places[places >= 0])
         self.preparation_, self.seed_ = prepared.preparation, seed
         self.classes_, self.n_clusters_ = classes, len(classes)
-        self._roots = [_counted(root, table, places, places >= 0, sizes) for root in front.roots]
+        self._lists = [_counted(rules, table, places) for rules in front.lists]
         self._agreements, self._commonest_share = front.agreements, float(sizes.max() / sizes.sum())
         self.selected_, self.agreement_ = front.chosen, front.agreement
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Each row's label. A gap in numbers is the median, and one in categories is in no set."""
-        places = self.tree_.predict(new_numbers(self, X))
-        return self.classes_[places]
+        numbers = new_numbers(self, X)
+        return self.classes_[labels_of(self.model_.rules, numbers, self.model_.fills)]
 
     def select(self, row: int) -> Self:
         """Become the rules in the row of `front_` with this index, and return self."""
         if row not in self.front_.index:
-            raise InputError(f"front_ has no row {row!r}: it has 0 to {len(self._roots) - 1}.")
+            raise InputError(f"front_ has no row {row!r}: it has 0 to {len(self._lists) - 1}.")
         if row != self.selected_:
             self.selected_, self.agreement_ = int(row), float(self._agreements[int(row)])
         return self
 
+    def sentences(self) -> list[text.Sentence]:
+        """Each rule's `label`, `text`, `n_rows`, `coverage` and `precision`, in their order."""
+        return text.sentences(self.model_)
+
     def to_text(self) -> str:
         """The rules as sentences, with their coverage, precision and held-out agreement."""
-        summary = text.summary_of(self.tree_, self.agreement_, self.describes_)
-        return text.to_text(self.tree_, gap_codes(self.schema_), summary)
+        return text.to_text(self.model_, self.summary())
+
+    def summary(self) -> str:
+        """One sentence on how well the rules agree with the labels of held-out rows."""
+        return text.summary_of(self.model_, self.agreement_, self.describes_)
 
     def to_python(self) -> str:
-        """The source of `predict(row)`, which imports nothing. A row maps names to values."""
-        return python.to_python(self.tree_, gap_codes(self.schema_))
+        """The source of `predict(row)`, which imports nothing. A row maps headings to cells."""
+        return python.to_python(self.model_)
 
-    def to_sql(self) -> str:
-        """One CASE expression over the table's columns, for SQLite, DuckDB and standard SQL."""
-        return sql.to_sql(self.tree_, gap_codes(self.schema_))
+    def to_sql(self, dialect: str | None = None, *, fold_names: bool = False) -> str:
+        """One CASE expression over the table's columns. It is NULL where it cannot read a cell.
+
+        Parameters
+        ----------
+        dialect : {"sqlite", "duckdb", "postgres", "mysql", "sqlserver", "bigquery", "snowflake"}
+            By default, the expression runs in both SQLite and DuckDB.
+        fold_names : bool, default=False
+            Whether the table was created without quotes around its column names, which
+            PostgreSQL then puts in lower case, and Snowflake in upper case.
+        """
+        from gpclust.methods.rules.exports.sql import to_sql  # sqlglot is slow to import.
+
+        return to_sql(self.model_, dialect, fold_names)
 
     def to_spreadsheet(self) -> str:
         """One formula for row 2 of a sheet that has the table's columns in order, from A."""
-        return spreadsheet.to_spreadsheet(self.tree_, gap_codes(self.schema_))
+        return spreadsheet.to_spreadsheet(self.model_)
 
     @property
-    def tree_(self) -> RuleTree:
+    def model_(self) -> RuleModel:
+        """The selected rules, with all that an export needs."""
         check_is_fitted(self, "selected_")
-        names, fills = tuple(self.schema_.names), _fills(self.preparation_)
-        return RuleTree(self._roots[self.selected_], plain_classes(self.classes_), names, fills)
+        rules, classes = self._lists[self.selected_], plain_classes(self.classes_)
+        return RuleModel(rules, classes, self.schema_, _fills(self.preparation_))
 
     @property
     def rules_(self) -> pd.DataFrame:
-        leaves = [leaf for _, leaf in rules_of(self.tree_.root)]
-        rules = pd.DataFrame(leaves, columns=["class", "rows", "coverage", "precision"])
+        rows = [(r.label, r.n_rows, r.coverage, r.precision) for r in self.model_.rules]
+        rules = pd.DataFrame(rows, columns=["class", "rows", "coverage", "precision"])
         return rules.assign(**{"class": self.classes_[rules["class"]]})
 
     @property
     def front_(self) -> pd.DataFrame:
         check_is_fitted(self, "selected_")
-        sizes = [(len(list(rules_of(root))), count_mentions(root)) for root in self._roots]
+        sizes = [(len(rules), self._count_mentions(rules)) for rules in self._lists]
         front = pd.DataFrame(sizes, columns=["n_leaves", "n_mentions"])
         return front.assign(agreement=self._agreements)
 
     @property
     def n_leaves_(self) -> int:
-        return len(list(rules_of(self.tree_.root)))
+        return len(self.model_.rules)
 
     @property
     def n_mentions_(self) -> int:
-        return count_mentions(self.tree_.root)
+        return self._count_mentions(self.model_.rules)
 
     @property
     def describes_(self) -> bool:
@@ -194,25 +211,31 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         return self.agreement_ >= max(_LEAST_AGREEMENT, (1 + self._commonest_share) / 2)
 
     def for_sharing(self) -> Self:
-        """Larger rules that pick out values of a column such as names are left out too."""
+        """Longer lists that pick out values of a column such as names are left out too."""
         names, kinds = self.schema_.names, self.preparation_.kinds
         kept: dict[str, set[int]] = {}
-        roots: list[Node] = []
-        for root in self._roots:
-            tests = [split.test for split in splits_of(root) if isinstance(split.test, Among)]
+        lists: list[Rules] = []
+        for rules in self._lists:
+            tests = [test for test in all_tests(rules) if isinstance(test, Among)]
             new = (kinds[test.column] for test in tests if names[test.column] not in kept)
-            if len(roots) > self.selected_ and any(len(k.features("")) > _FEW_VALUES for k in new):
+            if len(lists) > self.selected_ and any(len(k.features("")) > _FEW_VALUES for k in new):
                 break
-            roots.append(root)
-            for test in tests:
-                kept.setdefault(names[test.column], set()).update(test.codes)
+            lists.append(rules)
+            for column, codes in tests:
+                read = kept.setdefault(names[column], set())
+                read.update(codes, rival_categories(kinds[column], codes))
         twin = self._keeping_categories(kept)
-        twin._roots, twin._agreements = roots, self._agreements[: len(roots)]
+        twin._lists, twin._agreements = lists, self._agreements[: len(lists)]
         return twin
 
     def check_loaded(self) -> None:
-        fields.require(self.selected_ < len(self._roots), "the selected rules are not there")
+        fields.require(self.selected_ < len(self._lists), "the selected rules are not there")
         fields.require(self.preparation_.medians is not None, "nothing fills its gaps")
+
+    def _count_mentions(self, rules: Rules) -> int:
+        """Sums are grown as a tree, in which rules share all their tests but the last."""
+        first = -1 if self.tests == "sums" else 0
+        return sum(len(test.columns) for rule in rules for test, _ in rule.conditions[first:])
 
 
 def _fills(preparation: Preparation) -> np.ndarray:
@@ -220,25 +243,13 @@ def _fills(preparation: Preparation) -> np.ndarray:
     return np.array([float(f"{median:.15g}") for median in np.asarray(preparation.medians)])
 
 
-def _table(prepared: Prepared) -> Table:
-    preparation, cells = prepared.preparation, np.array(prepared.numbers.T, order="C")
-    kinds = enumerate(preparation.kinds)
-    categories = {column: kind.categories for column, kind in kinds if isinstance(kind, Category)}
-    fills = _fills(preparation)
-    fills[list(categories)] = UNSEEN
-    np.copyto(cells, fills[:, None], where=np.isnan(cells))
-    varying = np.array(prepared.varying, int)
-    numeric = preparation.columns[varying[~preparation.is_category[varying]]]
-    return Table(cells, numeric, categories)
-
-
-def _counted(
-    node: Node, table: Table, places: np.ndarray, reaches: np.ndarray, sizes: np.ndarray
-) -> Node:
-    """With each leaf's figures, given which rows reach the node, and the classes' sizes."""
-    if isinstance(node, Leaf):
-        n_rows, right = int(reaches.sum()), int((places[reaches] == node.label).sum())
-        return Leaf(node.label, n_rows, right / int(sizes[node.label]), right / max(n_rows, 1))
-    holds = table.holds(node.test)
-    yes = _counted(node.yes, table, places, reaches & holds, sizes)
-    return Split(node.test, yes, _counted(node.no, table, places, reaches & ~holds, sizes))
+def _counted(rules: Rules, table: SearchTable, places: np.ndarray) -> Rules:
+    """With their figures, given each row's place among the classes, or -1."""
+    taken = rules_taken(rules, table.numbers, table.fills)[places >= 0]
+    places, counted = places[places >= 0], []
+    for place, rule in enumerate(rules):
+        takes, is_member = taken == place, places == rule.label
+        n_rows, right = int(takes.sum()), int((takes & is_member).sum())
+        coverage, precision = right / int(is_member.sum()), right / max(n_rows, 1)
+        counted.append(rule._replace(n_rows=n_rows, coverage=coverage, precision=precision))
+    return tuple(counted)

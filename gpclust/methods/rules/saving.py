@@ -1,4 +1,4 @@
-"""Trees of rules in a model file."""
+"""Lists of rules in a model file."""
 
 import math
 from dataclasses import dataclass
@@ -10,9 +10,19 @@ from gpclust.formats.fields import Count, Field, Sizes, require, require_shape
 from gpclust.gp.expression import Call, walk
 from gpclust.gp.formula import format_formula, parse_formula
 from gpclust.methods.rules.labels import plain_classes
-from gpclust.methods.rules.tree import RULE_FUNCTIONS, Above, Among, Leaf, Node, Split
+from gpclust.methods.rules.model import (
+    RULE_FUNCTIONS,
+    Above,
+    Among,
+    Condition,
+    Missing,
+    Rule,
+    Rules,
+)
 from gpclust.tables.kinds.base import Kind
 from gpclust.tables.kinds.categories import Category
+from gpclust.tables.kinds.dates import Date
+from gpclust.tables.kinds.ordered import Ordered
 
 
 @dataclass(frozen=True)
@@ -28,38 +38,61 @@ class Classes(Field):
 
 
 @dataclass(frozen=True)
-class Roots(Field):
-    """A list of trees, whose length is the size called "trees"."""
+class Lists(Field):
+    """Their number is the size called "lists"."""
 
-    def encode(self, value: list[Node], model: Any) -> Any:
-        return [_encode(root) for root in value]
+    def encode(self, value: list[Rules], model: Any) -> Any:
+        return [[_encode(rule) for rule in rules] for rules in value]
 
-    def decode(self, data: Any, model: Any, sizes: Sizes) -> list[Node]:
-        require_shape((len(data),), ("trees",), sizes)
-        return [_decode(root, model.preparation_.kinds, sizes["clusters"]) for root in data]
-
-
-def _encode(node: Node) -> dict[str, Any]:
-    if isinstance(node, Leaf):
-        return node._asdict()
-    test, children = node.test, {"yes": _encode(node.yes), "no": _encode(node.no)}
-    if isinstance(test, Above):
-        return {"formula": format_formula(test.formula), "above": test.threshold, **children}
-    return {"column": test.column, "among": list(test.codes), **children}
+    def decode(self, data: Any, model: Any, sizes: Sizes) -> list[Rules]:
+        require_shape((len(data),), ("lists",), sizes)
+        kinds, n_classes = model.preparation_.kinds, sizes["clusters"]
+        lists = [tuple(_decode(rule, kinds, n_classes) for rule in rules) for rules in data]
+        for *rules, last in lists:
+            is_whole = all(rule.conditions for rule in rules) and not last.conditions
+            require(is_whole, "only the last rule must be without conditions")
+        return lists
 
 
-def _decode(data: dict[str, Any], kinds: list[Kind], n_classes: int) -> Node:
-    if "label" in data:
-        shares = float(data["coverage"]), float(data["precision"])
-        return Leaf(_place(data["label"], n_classes), int(data["n_rows"]), *shares)
-    test = _above(data, kinds) if "formula" in data else _among(data, kinds)
-    return Split(test, *(_decode(data[side], kinds, n_classes) for side in ("yes", "no")))
+def _encode(rule: Rule) -> dict[str, Any]:
+    conditions = []
+    for test, answer in rule.conditions:
+        data: dict[str, Any]
+        match test:
+            case Above(formula, threshold):
+                data = {"formula": format_formula(formula), "above": threshold}
+            case Among(column, codes):
+                data = {"column": column, "among": list(codes)}
+            case Missing(column):
+                data = {"missing": column}
+        conditions.append(data if answer else data | {"answer": False})
+    return rule._asdict() | {"conditions": conditions}
+
+
+def _decode(data: dict[str, Any], kinds: list[Kind], n_classes: int) -> Rule:
+    conditions = tuple(_condition(condition, kinds) for condition in data["conditions"])
+    figures = int(data["n_rows"]), float(data["coverage"]), float(data["precision"])
+    return Rule(conditions, _place(data["label"], n_classes), *figures)
+
+
+def _condition(data: dict[str, Any], kinds: list[Kind]) -> Condition:
+    answer = bool(data.get("answer", True))
+    if "formula" in data:
+        test = _above(data, kinds)
+        require(answer or isinstance(test.formula, str), "a sum's answer is no")
+        return Condition(test, answer)
+    if "among" in data:
+        return Condition(_among(data, kinds), answer)
+    column = _place(data["missing"], len(kinds))
+    require(kinds[column].is_measured, "a test for gaps reads categories")
+    return Condition(Missing(column), answer)
 
 
 def _above(data: dict[str, Any], kinds: list[Kind]) -> Above:
     test = Above(parse_formula(data["formula"]), float(data["above"]))
     require(math.isfinite(test.threshold), "a threshold is not finite")
-    known = {f"F{column}" for column, kind in enumerate(kinds) if kind.is_measured}
+    barred = (Category,) if isinstance(test.formula, str) else (Category, Date, Ordered)
+    known = {f"F{column}" for column, kind in enumerate(kinds) if not isinstance(kind, barred)}
     for node in walk(test.formula):
         if isinstance(node, Call):
             require(node.function in RULE_FUNCTIONS, f"a test has {node.function}")
@@ -75,7 +108,7 @@ def _among(data: dict[str, Any], kinds: list[Kind]) -> Among:
     values = kind.categories if isinstance(kind, Category) else ()
     codes = tuple(_place(code, len(values)) for code in data["among"])
     require(codes and None not in (values[code] for code in codes), "a test lists no category")
-    return Among(column, tuple(values[code] for code in codes), codes)
+    return Among(column, codes)
 
 
 def _place(data: Any, length: int) -> int:

@@ -99,8 +99,8 @@ class Category(Kind):
         places = np.array([by_key.get(key, np.nan) for key in keys], float)
         if known and np.isnan(places).any():
             # Saving a table may turn 1.50 into 1.5, 01 into 1, and yes into True.
-            numbers = _as_numbers(Cells("", values).text)
-            own = _as_numbers(pa.array([str(value) for _, value in known], pa.large_string()))
+            numbers = as_numbers(Cells("", values).text)
+            own = as_numbers(pa.array([str(value) for _, value in known], pa.large_string()))
             for (k, _), number in zip(known, own, strict=True):
                 if (own == number).sum() == 1:
                     places[np.isnan(places) & (numbers == number)] = k
@@ -138,9 +138,11 @@ def _values(cells: Cells) -> pa.Array:
     return pa.array(values, mask=~np.isfinite(values))
 
 
-def _as_numbers(texts: pa.Array) -> np.ndarray:
+def as_numbers(texts: pa.Array) -> np.ndarray:
+    """By which a category is known in another spelling, or NaN."""
     truth = [matches(texts, "(?i)true|yes"), matches(texts, "(?i)false|no")]
-    return np.select(truth, [1.0, 0.0], spell(texts).values)
+    numbers = np.where(matches(texts, r".*\d.*"), spell(texts).values, np.nan)  # "$ -" is not "no"
+    return np.select(truth, [1.0, 0.0], numbers)
 
 
 def _words_that_are_values(cells: Cells, hints: Hints) -> tuple[str, ...]:

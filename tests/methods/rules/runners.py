@@ -2,24 +2,15 @@
 
 import ast
 import re
-import sqlite3
 import subprocess
-from contextlib import closing
 
-import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
-import pyarrow as pa
 
 from gpclust.methods.rules.exports.spreadsheet import column_letters
 from tests.installed import program
-
-
-def cells(frame):
-    """Rows of plain Python values, with None for a gap."""
-    plain = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-    return [[v.item() if isinstance(v, np.generic) else v for v in row] for row in plain]
+from tests.methods.rules.databases import DuckDB, SQLite, cells
 
 
 def run_python(source, frame):
@@ -28,25 +19,14 @@ def run_python(source, frame):
     return [scope["predict"](row) for _, row in frame.astype(object).iterrows()]
 
 
-def run_sqlite(sql, frame, column_type=""):
-    names = ", ".join('"' + name.replace('"', '""') + f'" {column_type}' for name in frame)
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE t ({names})")
-        database.executemany(
-            f"INSERT INTO t VALUES ({','.join('?' * frame.shape[1])})", cells(frame)
-        )
-        return [label for (label,) in database.execute(f"SELECT {sql} FROM t")]
+def run_sqlite(sql, frame):
+    with SQLite() as database:
+        return database.labels(sql, frame)
 
 
 def run_duckdb(sql, frame):
-    """NaN in a column of floats stays NaN, and any other gap is NULL."""
-    columns = {
-        name: pa.array(column.to_numpy()) if column.dtype == np.float64 else pa.array(column)
-        for name, column in frame.items()
-    }
-    with duckdb.connect(config={"threads": 1}) as database:
-        database.register("t", pa.table(columns))
-        return [label for (label,) in database.execute(f"SELECT {sql} FROM t").fetchall()]
+    with DuckDB() as database:
+        return database.labels(sql, frame)
 
 
 def run_libreoffice(cases, folder):
@@ -85,22 +65,23 @@ def _filled_down(formula, row):
 
 
 _WORD = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\W\d][\w.]*"""
-_NUMBER = r"-?\d[\d.]*(?:e[-+]\d+)?"
+_NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]\d+)?"
 _TOKEN = re.compile(rf"{_NUMBER}|{_WORD}|<=|\S")
 
 
 def run_text(text, frame):
-    """Label rows by the text alone, as a reader would. Exactly one rule must hold."""
-    missing = re.search(r"^Where a number is missing(.*?) or infinite, use (.*)\.$", text, re.M)
-    codes = [float(code) for code in re.findall(_NUMBER, missing[1])] if missing else []
-    pairs = re.findall(rf"({_NUMBER}) for ({_WORD})", missing[2]) if missing else []
-    fills = {_read(name): float(fill) for fill, name in pairs}
-    found = re.findall(rf"^(?:Cluster )?({_NUMBER}|{_WORD}): (?:if (.*)|every row)$", text, re.M)
+    """Label rows of numbers and categories by the text alone, as a reader would."""
+    missing = re.search(r"^Where a value to compare .* use (.*)\.$", text, re.M)
+    pairs = re.findall(rf"({_NUMBER}) for ({_WORD})", missing[1]) if missing else []
+    fills = {_read(name): _read(fill) for fill, name in pairs}
+    pairs = re.findall(rf"^In ({_WORD}), (.*) means missing\.$", text, re.M)
+    codes = {_read(name): list(map(_read, re.findall(_NUMBER, found))) for name, found in pairs}
+    form = rf"^(?:Cluster )?({_NUMBER}|{_WORD}): (?:if (.*)|every row|any other row)$"
     quotient = float(re.search(r"division by 0 gives (\d)|\Z", text)[1] or "nan")
 
     def number(name):
         values = pd.to_numeric(frame[name].astype(object), errors="coerce").astype(float)
-        return _Numbers(values.where(np.isfinite(values) & ~values.isin(codes), fills[name]))
+        return values.where(np.isfinite(values) & ~values.isin(codes.get(name, [])))
 
     class _Numbers(pd.Series):
         _constructor = property(lambda self: type(self))
@@ -111,27 +92,35 @@ def run_text(text, frame):
         def __rtruediv__(self, other):
             return super().__rtruediv__(other).where(self != 0, quotient)
 
+    def filled(name):
+        return _Numbers(number(name).fillna(fills[name]))
+
     def holds(tokens):
+        if tokens[-1] == "missing":
+            return number(_read(tokens[0])).isna() != ("not" in tokens)
         if "is" in tokens:
-            values = [_read(t) for t in tokens[2:] if t not in ("not", "in", "(", ",", ")")]
-            return frame[_read(tokens[0])].astype(object).isin(values) != ("not" in tokens)
+            values = [_read(t) for t in tokens[2:] if t not in ("not", "or", ",")]
+            column = frame[_read(tokens[0])].astype(object)
+            column = column.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
+            return column.isin(values) != ("not" in tokens)
         if tokens[1] == "<":
             return holds([*tokens[2:-2], ">", tokens[0]]) & holds(tokens[2:])
-        code = [f"number({_read(t)!r})" if re.match(_WORD, t) else t for t in tokens]
-        return eval(" ".join(code), {"number": number})
+        code = [f"cell({_read(t)!r})" if re.match(_WORD, t) else t.replace(",", "") for t in tokens]
+        return eval(" ".join(code), {"cell": filled})
 
+    found = re.findall(form, text, re.M)
     met = np.ones((len(found), len(frame)), bool)
     for rule, (_, condition) in enumerate(found):
         tokens = _TOKEN.findall(condition)
         ends = [k for k, token in enumerate([*tokens, "and"]) if token == "and" and tokens]
         for start, end in zip([-1, *ends], ends, strict=False):
             met[rule] &= np.asarray(holds(tokens[start + 1 : end]), bool)
-    assert (met.sum(axis=0) == 1).all()
+    assert met[-1].all()
     return [_read(found[rule][0]) for rule in met.argmax(axis=0)]
 
 
 def _read(token):
     try:
-        return ast.literal_eval(token)
+        return ast.literal_eval(token.replace(",", "") if re.fullmatch(_NUMBER, token) else token)
     except (ValueError, SyntaxError):
         return token

@@ -4,15 +4,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.utils.estimator_checks import (
-    check_dataframe_column_names_consistency,
-    parametrize_with_checks,
-)
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gpclust import ClusterRules, InputError, load
 from gpclust.gp.expression import walk
 from gpclust.methods.rules import validation
-from gpclust.methods.rules.tree import Above, Among, Leaf, Split, splits_of
+from gpclust.methods.rules.model import Above, Among, Condition, Rule, all_tests
 
 
 def birds(n_rows, seed=0):
@@ -32,12 +29,19 @@ def birds(n_rows, seed=0):
     return frame, np.where(is_long, "long", np.where(frame["island"] < "c", "west", "east"))
 
 
-def fit(X, y, **parameters):
-    return ClusterRules(random_state=0, **parameters).fit(X, y)
+def fit(X, y, tests="sums", **parameters):
+    return ClusterRules(tests=tests, random_state=0, **parameters).fit(X, y)
 
 
 def used_tests(rules):
-    return [split.test for split in splits_of(rules.tree_.root)]
+    return list(dict.fromkeys(all_tests(rules.model_.rules)))
+
+
+def listed(rules, test):
+    return {rules.schema_.sources[test.column].kind.categories[code] for code in test.codes}
+
+
+BOTH = pytest.mark.parametrize("tests", ["plain", "sums"])
 
 
 @pytest.fixture(scope="module")
@@ -46,14 +50,19 @@ def fitted():
 
 
 @pytest.mark.slow
-@parametrize_with_checks([ClusterRules(max_leaves=3, random_state=0)])
+@parametrize_with_checks(
+    [ClusterRules(tests=t, max_leaves=3, random_state=0) for t in ("plain", "sums")]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.slow
-def test_dataframes_are_checked_by_their_column_names():
-    check_dataframe_column_names_consistency("ClusterRules", ClusterRules(max_leaves=2))
+def test_a_frames_columns_are_found_by_name(fitted):
+    frame = birds(50)[0]
+    assert [*fitted.feature_names_in_] == [*frame]
+    assert (fitted.predict(frame.iloc[:, ::-1]) == fitted.predict(frame)).all()
+    with pytest.raises(ValueError, match="depth"):
+        fitted.predict(frame.rename(columns={"depth": "width"}))
 
 
 def test_a_ratio_and_a_set_of_categories_are_found(fitted):
@@ -62,7 +71,7 @@ def test_a_ratio_and_a_set_of_categories_are_found(fitted):
     assert (fitted.n_leaves_, fitted.n_mentions_, fitted.describes_) == (3, 3, True)
     above, among = used_tests(fitted)
     assert sorted(above.columns) == [0, 1]
-    assert set(among.values) in ({"a", "b"}, {"c", "d", "e"})
+    assert listed(fitted, among) in ({"a", "b"}, {"c", "d", "e"})
     constants = [above.threshold, *(n for n in walk(above.formula) if isinstance(n, float))]
     assert all(float(f"{constant:.2g}") == constant for constant in constants)
 
@@ -89,7 +98,7 @@ def test_gaps_take_the_median_and_new_categories_are_in_no_set(fitted):
     expected = fitted.predict(frame.assign(depth=median))
     for gap in (np.nan, np.inf):
         assert (fitted.predict(frame.assign(depth=gap)) == expected).all()
-    unlisted = next(name for name in "abcde" if name not in used_tests(fitted)[1].values)
+    unlisted = next(name for name in "abcde" if name not in listed(fitted, used_tests(fitted)[1]))
     for island in (None, "z"):
         expected = fitted.predict(frame.assign(island=unlisted))
         assert (fitted.predict(frame.assign(island=island)) == expected).all()
@@ -98,14 +107,15 @@ def test_gaps_take_the_median_and_new_categories_are_in_no_set(fitted):
 def test_a_class_that_is_a_gap_in_categories_is_the_no_side():
     frame = pd.DataFrame({"c": ["a", "b", "b", "b", None] * 10})
     rules = fit(frame, frame["c"].isna())
-    assert used_tests(rules) == [Among(0, ("b", "a"), (0, 1))]
+    assert used_tests(rules) == [Among(0, (0, 1))]
     assert rules.agreement_ == 1
 
 
-def test_random_labels_are_not_described():
+@BOTH
+def test_random_labels_are_not_described(tests):
     rng = np.random.default_rng(0)
     X, labels = rng.normal(size=(120, 5)), rng.integers(2, size=120)
-    rules = fit(X, labels, max_leaves=5)
+    rules = fit(X, labels, tests, max_leaves=5)
     assert not rules.describes_
     assert rules.agreement_ < 0.62 < rules.score(X, labels)
 
@@ -117,12 +127,13 @@ def test_agreeing_only_with_the_commonest_label_describes_nothing():
     assert not rules.describes_
 
 
+@BOTH
 @pytest.mark.parametrize("n_rows", [90, 40_000])
-def test_agreement_is_of_rows_that_the_judged_rules_never_saw(monkeypatch, n_rows):
-    grow, hits, seen, judged = validation.grow, validation._hits, {}, []
+def test_agreement_is_of_rows_that_the_judged_rules_never_saw(monkeypatch, n_rows, tests):
+    method, hits, seen, judged = validation.METHODS[tests], validation._hits, {}, []
 
     def spying_grow(table, *rest):
-        trees = grow(table, *rest)
+        trees = method.search(table, *rest)
         seen[id(trees)] = set(table.cells[0])
         return trees
 
@@ -130,11 +141,11 @@ def test_agreement_is_of_rows_that_the_judged_rules_never_saw(monkeypatch, n_row
         judged.append(seen[id(trees)] & set(table.cells[0]))
         return hits(trees, sizes, table, classes)
 
-    monkeypatch.setattr(validation, "grow", spying_grow)
+    monkeypatch.setitem(validation.METHODS, tests, method._replace(search=spying_grow))
     monkeypatch.setattr(validation, "_hits", spying_hits)
     x = np.arange(n_rows)
-    fit(x[:, None], x > n_rows / 3)
-    assert judged == [set()] * 3
+    fit(x[:, None], x > n_rows / 3, tests)
+    assert judged[:3] == [set()] * 3  # The last count is of the rules' own rows.
     assert max(map(len, seen.values())) == min(n_rows, 8000)
 
 
@@ -147,11 +158,12 @@ def test_another_size_can_be_selected(fitted):
         rules.select(99)
 
 
-def test_one_class_noise_and_a_tiny_cluster_each_get_rules():
+@BOTH
+def test_one_class_noise_and_a_tiny_cluster_each_get_rules(tests):
     x = np.r_[np.arange(300.0), 1000, 1001, 1002][:, None]
-    assert fit(x, ["all"] * len(x)).rules_.to_numpy().tolist() == [["all", 303, 1, 1]]
+    assert fit(x, ["all"] * len(x), tests).rules_.to_numpy().tolist() == [["all", 303, 1, 1]]
     labels = np.r_[[-1] * 20, [0] * 280, [1] * 3]
-    assert (fit(x, labels).predict(x) == labels).all()
+    assert (fit(x, labels, tests).predict(x) == labels).all()
 
 
 @pytest.mark.parametrize(
@@ -168,12 +180,13 @@ def test_unusable_labels_get_a_cause(labels, cause):
         fit(np.arange(50.0)[:, None], labels)
 
 
-def test_threads_do_not_change_the_answer():
+@BOTH
+def test_threads_do_not_change_the_answer(tests):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(150, 4))
     labels = X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(0, 0.3, 150) > 0
-    one, many = (fit(X, labels, max_leaves=3, n_jobs=n_jobs) for n_jobs in (1, 4))
-    assert one.tree_.root == many.tree_.root
+    one, many = (fit(X, labels, tests, max_leaves=3, n_jobs=n_jobs) for n_jobs in (1, 4))
+    assert one.model_.rules == many.model_.rules
     pd.testing.assert_frame_equal(one.front_, many.front_)
 
 
@@ -181,7 +194,7 @@ def test_a_saved_model_is_the_same_and_holds_no_rows(fitted, tmp_path):
     fitted.save(path := tmp_path / "rules.json")
     twin, frame = load(path), birds(100, seed=3)[0]
     assert vars(twin).keys() == vars(fitted).keys()
-    assert twin.tree_[:3] == fitted.tree_[:3]
+    assert twin.model_[:2] == fitted.model_[:2]
     assert (twin.predict(frame) == fitted.predict(frame)).all()
     pd.testing.assert_frame_equal(twin.front_, fitted.front_)
     assert path.stat().st_size < 4000
@@ -195,25 +208,28 @@ def test_a_saved_model_is_the_same_and_holds_no_rows(fitted, tmp_path):
         ({"formula": "div(F0, sub(F1, F2))"}, "divisor"),
         ({"formula": "max(F0, F1)"}, "has max"),
         ({"above": "nan"}, "not finite"),
-        ({"yes": {"label": 3, "n_rows": 1, "coverage": 1, "precision": 1}}, "out of range"),
+        ({"answer": False}, "answer is no"),
+        ({"label": 3}, "out of range"),
+        ({"conditions": []}, "only the last rule"),
     ],
 )
-def test_a_damaged_tree_is_refused(fitted, tmp_path, change, fault):
+def test_a_damaged_rule_is_refused(fitted, tmp_path, change, fault):
     fitted.save(path := tmp_path / "rules.json")
     document = json.loads(path.read_text())
-    document["fitted"]["roots"][1] |= change
+    rule = document["fitted"]["lists"][1][0]
+    (rule if change.keys() <= rule.keys() else rule["conditions"][0]).update(change)
     path.write_text(json.dumps(document))
     with pytest.raises(InputError, match=fault):
         load(path)
 
 
 def test_a_rule_for_one_stray_row_is_not_chosen():
-    two = Split(Above("F0", 0.5), Leaf(1), Leaf(0))
-    roots = [Leaf(0), two, Split(Above("F1", 0.5), Leaf(1), two)]
+    first, second = (Rule((Condition(Above(name, 0.5)),), 1) for name in ("F0", "F1"))
+    lists = [(Rule((), 0),), (first, Rule((), 0)), (second, first, Rule((), 0))]
     hits = np.array([50, 90, 99])
-    assert validation._choose(roots, [50, 99, 100], hits, 100) == 1
-    assert validation._choose(roots, [50, 92, 100], hits, 100) == 2
+    assert validation._choose(lists, [50, 99, 100], hits, 100, 0.005) == 1
+    assert validation._choose(lists, [50, 92, 100], hits, 100, 0.005) == 2
 
 
 def test_a_gap_is_filled_with_a_short_median():
-    assert fit([[31.9], [32.3]], [0, 1]).tree_.fills.tolist() == [32.1]
+    assert fit([[31.9], [32.3]], [0, 1]).model_.fills.tolist() == [32.1]

@@ -1,1 +1,1 @@
-"""A tree of rules as text, Python, SQL or a formula. Each labels a row as the tree does."""
+"""Rules as text, Python, SQL or a formula. Each gives a row its label or none, never another."""

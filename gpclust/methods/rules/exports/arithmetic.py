@@ -1,4 +1,4 @@
-"""A test's formula with operators, bracketed so that it is worked out in the tree's order."""
+"""A test's formula with operators, bracketed so that it is worked out in the model's order."""
 
 from collections.abc import Callable
 

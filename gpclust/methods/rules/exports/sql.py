@@ -1,120 +1,116 @@
-"""The rules as one CASE expression of standard SQL, which SQLite and DuckDB also run."""
+"""The rules as one CASE expression: first the cells that it cannot read, then each rule."""
 
+import math
 import sys
-from collections.abc import Iterator, Sequence
-from typing import Any
 
-from gpclust.gp.expression import Call
-from gpclust.gp.primitive import PRODUCT, Written
-from gpclust.methods.rules.exports.arithmetic import OPERATORS, number_text, write
-from gpclust.methods.rules.exports.branches import chain, columns_in
-from gpclust.methods.rules.tree import Among, Leaf, Node, RuleTree, Test
+from sqlglot import Dialect as Grammar
+from sqlglot import exp
+
+from gpclust.gp.expression import Call, Formula
+from gpclust.methods.rules.exports import reading
+from gpclust.methods.rules.exports.dialects import DIALECTS, BacktickSQLite, Sql
+from gpclust.methods.rules.exports.sql_cells import SqlCells, constant
+from gpclust.methods.rules.model import Above, Condition, RuleModel
+from gpclust.methods.rules.thresholds import first_day
 from gpclust.runtime.errors import InputError
-from gpclust.tables.kinds.categories import category_key
+from gpclust.runtime.wording import listed
+from gpclust.tables.kinds.dates import Date
+from gpclust.tables.kinds.numbers import Number
 
-# As databases print what is no finite number, and as CSV files write a gap. SQLite takes such
-# text for 0, and DuckDB takes NaN for the largest of numbers.
-_NO_NUMBER = "'', '?', 'na', 'n/a', 'nan', '-nan', 'inf', '-inf', 'infinity', '-infinity'"
-_LONGEST_NUMBER = 40
+_OPERATORS = {"add": exp.Add, "sub": exp.Sub, "mul": exp.Mul}
+_LINE_LENGTH = 200
 
 
-def to_sql(tree: RuleTree, gap_codes: Sequence[float] = ()) -> str:
-    """Numbers among `gap_codes` are gaps."""
-    _check_names(tree)
-    return "\n".join(_Writer(tree, gap_codes).case(tree.root))
+def to_sql(model: RuleModel, dialect: str | None = None, fold_names: bool = False) -> str:
+    """See `ClusterRules.to_sql`."""
+    if dialect not in DIALECTS:
+        known = listed(name for name in DIALECTS if name)
+        raise InputError(f"There is no dialect {dialect!r:.40}; there are {known}.")
+    case = _Writer(model, dialect, fold_names).case()
+    grammar = BacktickSQLite if dialect == "sqlite" else DIALECTS[dialect].sqlglot
+    return case.sql(grammar, pretty=True, max_text_width=_LINE_LENGTH)
 
 
 class _Writer:
-    def __init__(self, tree: RuleTree, gap_codes: Sequence[float]) -> None:
-        self.tree, self.gap_codes = tree, gap_codes
-
-    def case(self, node: Node) -> Iterator[str]:
-        branches, last = chain(node)
-        yield "CASE"
-        if not branches:
-            yield f"  WHEN 1 = 1 THEN {self._label(last)}"
-        for test, answer, below in branches:
-            condition = self._test(test) if answer else f"({self._test(test)}) IS NOT TRUE"
-            yield f"  WHEN {condition}"
-            if isinstance(below, Leaf):
-                yield f"    THEN {self._label(below)}"
-            else:
-                yield "    THEN"
-                yield from (f"    {line}" for line in self.case(below))
-        if branches:
-            yield f"  ELSE {self._label(last)}"
-        yield "END"
-
-    def _label(self, leaf: Leaf) -> str:
-        label = self.tree.classes[leaf.label]
-        if isinstance(label, str):
-            return _quoted(label)
-        return _double(label) if isinstance(label, float) else str(label).upper()
-
-    def _test(self, test: Test) -> str:
-        if isinstance(test, Among):
-            return _among(_quoted(self.tree.names[test.column], '"'), test.values)
-        value = write(test.formula, self._cell, _double, OPERATORS | {"div": _divide}).text
-        threshold = _double(test.threshold)
-        if not isinstance(test.formula, Call):
-            return f"{value} > {threshold}"
-        # Above the threshold and finite, without writing the value twice.
-        return f"NULLIF({value}, {threshold}) BETWEEN {threshold} AND {_double(sys.float_info.max)}"
-
-    def _cell(self, column: int) -> str:
-        name = _quoted(self.tree.names[column], '"')
-        value = f"CAST({name} AS DOUBLE PRECISION)"
-        for code in self.gap_codes:
-            value = f"NULLIF({value}, {_double(code)})"
-        is_number = f"LOWER(CAST({name} AS VARCHAR({_LONGEST_NUMBER}))) NOT IN ({_NO_NUMBER})"
-        fill = _double(self.tree.fills[column])
-        cell = f"CASE WHEN {is_number} THEN {value}"
-        return f"COALESCE({cell} END, {fill})" if self.gap_codes else f"{cell} ELSE {fill} END"
-
-
-def _divide(a: Written, b: Written) -> Written:
-    return Written(f"CASE WHEN {b.text} = 0 THEN 1E0 ELSE {a.within(PRODUCT)} / {b.text} END")
-
-
-def _among(name: str, values: Sequence[Any]) -> str:
-    if all(isinstance(value, str) for value in values):
-        return f"{name} IN ({', '.join(map(_quoted, values))})"
-    # A table may keep such a category as a boolean, an integer, a float or text.
-    words = [word for value in values for word in _spellings(value)]
-    longest = max(_LONGEST_NUMBER, *map(len, words)) + 1
-    return f"CAST({name} AS VARCHAR({longest})) IN ({', '.join(map(_quoted, words))})"
-
-
-def _spellings(value: Any) -> list[str]:
-    words = [category_key(value)]
-    if not isinstance(value, str) and value % 1 == 0:
-        words.append(f"{words[0]}.0")
-    if isinstance(value, bool):
-        words += [str(value), str(value).lower(), str(value).upper()]
-    return words
-
-
-def _double(value: float) -> str:
-    """Without an exponent, a literal is an integer or an exact decimal."""
-    text = number_text(value).upper()
-    return text if "E" in text else f"{text}E0"
-
-
-def _quoted(text: str, mark: str = "'") -> str:
-    if "\0" in text:
-        raise InputError(f"SQL cannot hold the NUL character in {text!r:.60}; take it out.")
-    return mark + text.replace(mark, 2 * mark) + mark
-
-
-def _check_names(tree: RuleTree) -> None:
-    """A database would take one column for another, and give wrong labels without a word."""
-    folded = [name.encode(errors="replace").lower() for name in tree.names]
-    for column in columns_in(tree):
-        name = tree.names[column]
-        if not name:
-            raise InputError("SQL cannot refer to a column whose name is empty; give it one.")
-        if folded.count(folded[column]) > 1:
-            raise InputError(
-                f"SQL cannot tell the column {name!r:.60} from another whose name differs only "
-                "in letter case; rename one."
+    def __init__(self, model: RuleModel, dialect: str | None, fold_names: bool) -> None:
+        self._model, self._dialect, self._sql = model, dialect, DIALECTS[dialect]
+        self._columns, self._headings, self._cells = reading.columns_read(model, "SQL"), {}, {}
+        for place, column in self._columns.items():
+            heading = reading.heading_of(model.schema, column, ignores_case=True)
+            self._sql.text(heading)  # It refuses what SQL cannot hold.
+            if fold_names and heading.isidentifier():
+                grammar = Grammar.get_or_raise(self._sql.sqlglot)
+                heading = grammar.normalize_identifier(exp.to_identifier(heading, False)).name
+            self._headings[place] = heading
+            self._cells[place] = SqlCells(
+                exp.column(heading, quoted=True), model.schema, column, self._sql
             )
+
+    def case(self) -> Sql:
+        *rules, last = self._model.rules
+        if not rules:
+            return exp.case().when("1 = 1", self._label(last.label))
+        case = exp.case()
+        for place in self._columns:
+            for doubt in self._doubts(place):
+                case.when(doubt, exp.null(), copy=False)
+        for rule in rules:
+            conditions = exp.and_(*map(self._condition, rule.conditions))
+            case.when(conditions, self._label(rule.label), copy=False)
+        return case.else_(self._label(last.label), copy=False)
+
+    def _doubts(self, place: int) -> list[Sql]:
+        conditions = [c for r in self._model.rules for c in r.conditions if place in c.test.columns]
+        found = filter(None, (reading.as_match(self._model, each) for each in conditions))
+        doubts = list(self._cells[place].doubts([match for match, _ in found]))
+        heading, sql = self._headings[place], self._sql
+        if self._dialect is None and self._cells[place].may_hold(heading):
+            # SQLite lacks the column if its name is itself, also in other letter case.
+            names = dict.fromkeys([heading, heading.encode().swapcase().decode()])
+            tests = (
+                sql.of(sql.as_text, exp.column(name, quoted=True)).eq(sql.text(name))
+                for name in names
+            )
+            doubts.append(exp.and_(*tests))
+        return doubts
+
+    def _label(self, place: int) -> Sql:
+        label = self._model.classes[place]
+        return self._sql.text(label) if isinstance(label, str) else exp.convert(label)
+
+    def _condition(self, condition: Condition) -> Sql:
+        (test, answer), fills = condition, self._model.fills
+        cells, kind = self._cells[place := test.columns[0]], self._columns[place].kind
+        if found := reading.as_match(self._model, condition):
+            return cells.matches(*found)
+        if not isinstance(test, Above):
+            is_gap = self._cell(place, exp.null()).is_(exp.null())
+            return is_gap if answer else is_gap.not_()
+        if isinstance(kind, Date):
+            day = self._cell(place, self._sql.text(str(first_day(math.floor(fills[place])))))
+            first = self._sql.text(str(first_day(test.threshold)))
+            return day >= first if answer else day < first
+        value, threshold = self._value(test.formula), constant(test.threshold)
+        if not isinstance(test.formula, Call):
+            return value > threshold if answer else value <= threshold
+        # Above the threshold and finite, without writing the value twice.
+        return exp.func("NULLIF", value, threshold).between(threshold, constant(sys.float_info.max))
+
+    def _cell(self, place: int, fill: Sql) -> Sql:
+        cells, kind = self._cells[place], self._columns[place].kind
+        assert isinstance(kind, Date | Number)
+        return cells.day(kind, fill) if isinstance(kind, Date) else cells.number(kind, fill)
+
+    def _value(self, formula: Formula) -> Sql:
+        if isinstance(formula, str):
+            place = int(formula[1:])
+            return self._cell(place, constant(self._model.fills[place]))
+        if not isinstance(formula, Call):
+            return constant(formula)
+        a, b = (self._value(part) for part in formula.arguments)
+        a, b = (exp.paren(part) if isinstance(part, exp.Binary) else part for part in (a, b))
+        if formula.function != "div":
+            return _OPERATORS[formula.function](this=a, expression=b)
+        # In SQLite, a fill that is a whole number would make this a division of integers.
+        quotient = exp.Div(this=self._sql.as_double(a), expression=b, typed=True)
+        return exp.case().when(b.eq(0), constant(1)).else_(quotient)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gpclust.methods.rules.scoring import entropy, split_loss
-from gpclust.methods.rules.splitting import Proposal, Splitter, Table, cheapest, mention_charge
-from gpclust.methods.rules.terms import Terms
-from gpclust.methods.rules.tree import Leaf, Node, Split, splits_of
+from gpclust.methods.rules.model import Condition, Rule, Rules
+from gpclust.methods.rules.sums.scoring import entropy, split_loss
+from gpclust.methods.rules.sums.splitting import Proposal, Splitter, cheapest, mention_charge
+from gpclust.methods.rules.sums.terms import Terms
+from gpclust.methods.rules.table import SearchTable
 
 # A split is worth the rows that it puts right, and this much for each nat that later ones can use.
 _NAT_WORTH = 0.25
@@ -38,33 +39,36 @@ class _Branch:
         yes, no = (child.labels(rows) for child in self.children)
         return np.where(self.proposal.holds[rows], yes, no)
 
-    def frozen(self) -> Node:
-        """As plain data, without the tests that decide nothing."""
+    def rules(self) -> Rules:
+        """One for each leaf, yes before no, without the tests that decide nothing."""
         if not (self.children and self.proposal):
-            return Leaf(self.label)
+            return (Rule((), self.label),)
         if len(reached := [child for child in self.children if len(child.rows)]) == 1:
-            return reached[0].frozen()
-        yes, no = (child.frozen() for child in self.children)
-        return yes if yes == no else Split(self.proposal.test, yes, no)
+            return reached[0].rules()
+        yes, no = (child.rules() for child in self.children)
+        if yes == no:
+            return yes
+        first = Condition(self.proposal.test)
+        return (*(Rule((first, *rule.conditions), rule.label) for rule in yes), *no)
 
 
-def grow(table: Table, classes: np.ndarray, most_leaves: int, seed: int) -> dict[int, Node]:
-    """A tree for each number of leaves that growth passes through, from 1 up."""
+def search(table: SearchTable, classes: np.ndarray, most_rules: int, seed: int) -> dict[int, Rules]:
+    """A list for each number of leaves that growth passes through, from 1 up."""
     grower = _Grower(table, classes, seed)
-    trees = {1: grower.root.frozen()}
-    for size in range(2, most_leaves + 1):
+    lists = {1: grower.root.rules()}
+    for size in range(2, most_rules + 1):
         if not grower.add_leaf():
             break
-        if size == min(most_leaves, classes.max() + 1):
+        if size == min(most_rules, classes.max() + 1):
             for branch in list(grower.root.walk()):
                 grower.revisit(branch)
-        tree = grower.root.frozen()
-        trees[len(splits_of(tree)) + 1] = tree
-    return dict(sorted(trees.items()))
+        rules = grower.root.rules()
+        lists[len(rules)] = rules
+    return dict(sorted(lists.items()))
 
 
 class _Grower:
-    def __init__(self, table: Table, classes: np.ndarray, seed: int) -> None:
+    def __init__(self, table: SearchTable, classes: np.ndarray, seed: int) -> None:
         self._table, self._classes, self._random = table, classes, np.random.default_rng(seed)
         self.root = _Branch(np.arange(len(classes)))
         self._route(self.root, self.root.rows)

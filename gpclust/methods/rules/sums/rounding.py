@@ -6,8 +6,8 @@ import numpy as np
 
 from gpclust.gp.expression import Call, Formula
 from gpclust.gp.primitives import sum_of
-from gpclust.methods.rules.scoring import best_cuts, split_loss
-from gpclust.methods.rules.terms import Terms
+from gpclust.methods.rules.sums.scoring import best_cuts, split_loss
+from gpclust.methods.rules.sums.terms import Terms
 
 _WEIGHT_DIGITS = (1, 2, 3, 4, 6)
 # A grid with more points than this is too fine for new rows to land often on any one.
@@ -65,7 +65,8 @@ def rounded_threshold(
         is_clear = abs(taken - threshold).min() > min(1e-6 * abs(middle), 1e-3 * reach, reach)
         if is_clear and split_loss(values > threshold, classes) <= loss + _allowance(len(values)):
             return threshold + 0.0
-    return middle
+    short = float(f"{middle:.13g}")
+    return short if low < short < high else middle
 
 
 def _grid_step(values: np.ndarray) -> float:

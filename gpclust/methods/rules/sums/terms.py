@@ -11,7 +11,7 @@ from gpclust.gp.expression import Call, Formula
 from gpclust.gp.population import Population
 from gpclust.gp.primitives import CODES, TERMINAL, Grammar
 from gpclust.gp.search import Generation, Search
-from gpclust.methods.rules.scoring import fit_sums
+from gpclust.methods.rules.sums.scoring import fit_sums
 from gpclust.models.terminals import row_terminals
 
 # Each is a column, a product or ratio of two, or 1 over one.

@@ -1,37 +1,24 @@
 """Finding the test that best parts the classes of some rows."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from gpclust.gp.expression import Formula, walk
 from gpclust.gp.formula import evaluate
-from gpclust.methods.rules.rounding import rounded_sum, rounded_threshold
-from gpclust.methods.rules.scoring import best_cuts, fit_sums, split_loss
-from gpclust.methods.rules.terms import MARGIN_WEIGHT, TermProblem, Terms, evolve_terms
-from gpclust.methods.rules.tree import Above, Among, Test
+from gpclust.methods.rules.model import Above, Among, Test
+from gpclust.methods.rules.sums.rounding import rounded_sum, rounded_threshold
+from gpclust.methods.rules.sums.scoring import best_cuts, fit_sums, split_loss
+from gpclust.methods.rules.sums.terms import MARGIN_WEIGHT, TermProblem, Terms, evolve_terms
+from gpclust.methods.rules.table import SearchTable
+from gpclust.methods.rules.thresholds import roundest
+from gpclust.tables.kinds.dates import Date
+from gpclust.tables.kinds.ordered import Ordered
 
 _SAMPLE_ROWS = 400
 _MOST_COLUMNS = 40
 _FEWEST_ROWS = 20  # A sum fitted to fewer rows than this would describe only those.
-
-
-class Table(NamedTuple):
-    """Rows in a random order."""
-
-    cells: np.ndarray  # (columns, rows), with gaps filled, or -1 in a column of categories
-    numeric: np.ndarray  # the columns of numbers that vary
-    categories: Mapping[int, Sequence[Any]]  # the values of each column of categories
-
-    def take(self, rows: np.ndarray) -> "Table":
-        return self._replace(cells=np.ascontiguousarray(self.cells[:, rows]))
-
-    def values(self, formula: Formula) -> np.ndarray:
-        return evaluate(formula, lambda terminal: self.cells[int(terminal[1:])])
-
-    def holds(self, test: Test) -> np.ndarray:
-        return test.holds(self.cells.T, np.zeros(len(self.cells)))
 
 
 class Proposal(NamedTuple):
@@ -43,7 +30,7 @@ class Proposal(NamedTuple):
 class Splitter:
     """Proposes tests for some `rows` of a table, which have at least two `classes`."""
 
-    def __init__(self, table: Table, rows: np.ndarray, classes: np.ndarray) -> None:
+    def __init__(self, table: SearchTable, rows: np.ndarray, classes: np.ndarray) -> None:
         self._table, self._rows = table, rows
         self._classes = np.unique(classes, return_inverse=True)[1]
         self.charge = mention_charge(table, len(rows))
@@ -60,13 +47,14 @@ class Splitter:
         values = self._table.cells[np.ix_(self._ranked[:4], self._rows)]
         losses = best_cuts(values, self._classes)[:, 0].round(6)
         above = self._above(formulas[losses.argmin()]) if formulas else None
-        return cheapest(above, *map(self._among, self._table.categories))
+        return cheapest(above, *map(self._among, self._table.categorical))
 
     def evolved(self, seed: int, known: list[Terms]) -> Proposal | None:
         """The best threshold on a sum. The search's finalists join the `known` sets of terms."""
-        if len(self._rows) < _FEWEST_ROWS or len(self._ranked) < 2:
+        columns = np.array([column for column in self._ranked if self._can_add(column)])
+        columns = columns[:_MOST_COLUMNS]
+        if len(self._rows) < _FEWEST_ROWS or len(columns) < 2:
             return None
-        columns = self._ranked[:_MOST_COLUMNS]
         cells = self._table.cells[columns]
         # A ratio means little if its divisor can be 0 or change sign.
         can_divide = (cells.min(axis=1) > 0) | (cells.max(axis=1) < 0)
@@ -76,10 +64,16 @@ class Splitter:
         known += evolve_terms(problem, seed)
         return self._weighted(known) if known else None
 
+    def _can_add(self, column: int) -> bool:
+        return not isinstance(self._table.kinds[column], Date | Ordered)
+
+    def _values(self, formula: Formula) -> np.ndarray:
+        return evaluate(formula, lambda terminal: self._table.cells[int(terminal[1:])])
+
     def _weighted(self, candidates: Sequence[Terms]) -> Proposal | None:
         """The best of these sets of terms, once each is weighted with care, on all the rows."""
         distinct = list(dict.fromkeys(term for terms in candidates for term in terms))
-        values = np.array([self._table.values(term)[self._rows] for term in distinct])
+        values = np.array([self._values(term)[self._rows] for term in distinct])
         sums = np.full((len(candidates), max(map(len, candidates))), -1)
         for line, terms in zip(sums, candidates, strict=True):
             line[: len(terms)] = [distinct.index(term) for term in terms]
@@ -94,11 +88,13 @@ class Splitter:
         return self._above(rounded_sum(terms, *chosen, self._classes))
 
     def _above(self, formula: Formula) -> Proposal | None:
-        taken = self._table.values(formula)
+        taken = self._values(formula)
         cut = best_cuts((values := taken[self._rows])[None], self._classes)[0]
         if not (np.isfinite(cut).all() and np.isfinite(values).all()):
             return None
         test = Above(formula, rounded_threshold(values, self._classes, cut, taken))
+        if not self._can_add(column := test.columns[0]):
+            test = Above(formula, roundest(cut[1], cut[2], self._table.kinds[column])[0])
         # A formula of one column, such as 1 over it, is still no plain threshold.
         length = len(test.columns) + (0 if isinstance(formula, str) else 0.5)
         return self._proposal(test, self.charge * length)
@@ -118,8 +114,7 @@ class Splitter:
         # Gaps and rare values cannot be listed. Otherwise the shorter list is.
         if is_listed[0] if codes[0] < 0 else is_listed.mean() > 0.5:
             is_listed = ~is_listed
-        listed = tuple(codes[is_listed].astype(int).tolist())
-        test = Among(column, tuple(self._table.categories[column][code] for code in listed), listed)
+        test = Among(column, tuple(codes[is_listed].astype(int).tolist()))
         return self._proposal(test, self.charge + np.log(2) * (len(codes) - 2))
 
     def _proposal(self, test: Test, charges: float) -> Proposal:
@@ -127,7 +122,7 @@ class Splitter:
         return Proposal(test, holds, split_loss(holds[self._rows], self._classes) + charges)
 
 
-def mention_charge(table: Table, n_rows: int) -> float:
+def mention_charge(table: SearchTable, n_rows: int) -> float:
     """In nats: about what the best of many columns gains by chance, and more on many rows."""
     return 1 + 0.5 * np.log(len(table.numeric) + 1) + 0.005 * n_rows
 

@@ -1,0 +1,1 @@
+"""The search for plain rules, each of whose conditions is on one column."""
