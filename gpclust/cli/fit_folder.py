@@ -14,12 +14,14 @@ from gpclust.cli.outputs import (
     FIT_FILES,
     LABELS,
     MODEL,
+    PROFILE,
     REPORT,
     RULES,
     TABLE,
     confidence_csv,
     labels_csv,
     outlier_count,
+    profile_csv,
     write_text,
 )
 from gpclust.explain.description import Description
@@ -30,11 +32,14 @@ from gpclust.explain.report.rules import rules_section
 from gpclust.explain.report.trust import Verdict
 from gpclust.formats.fit_table import FitTable
 from gpclust.formats.saving import write_model
+from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.metrics.noise import agreement
-from gpclust.models.protocol import EvolvedModel
+from gpclust.models.protocol import EvolvedModel, given_names
+from gpclust.runtime.errors import InputError
 from gpclust.runtime.wording import counted
+from gpclust.tables.describing.profiles import Profile
 from gpclust.tables.scaling import scale_features
-from gpclust.tables.wording import name_some
+from gpclust.tables.wording import name_some, quoted
 
 _MOST_LISTED = 12
 
@@ -50,16 +55,32 @@ class Fit:
     say: Callable[[str], None]
     formulas_only: bool = False
 
-    def write_clusters(self, draft: Path) -> None:
-        """The files that are ready as soon as the model is."""
-        model = self.model
-        write_text(draft / LABELS, labels_csv(self.table, model.labels_))
+    def texts(self) -> dict[str, str]:
+        """The content of each CSV file."""
+        model, table, names = self.model, self.table, given_names(self.model)
+        texts = {LABELS: labels_csv(table, model.labels_, names)}
         if hasattr(model, "confidence_"):
             rows = model.labels_, model.confidence_, model.outliers_
-            write_text(draft / CONFIDENCE, confidence_csv(self.table, *rows))
+            texts[CONFIDENCE] = confidence_csv(table, *rows, names)
+        profile = Profile([*table.beside_features(), table], model.labels_)
+        return texts | {PROFILE: profile_csv(profile.to_frame(names))}
+
+    def refuse_edited(self) -> None:
+        """Call it before the model changes."""
+        for name, text in self.texts().items():
+            path = self.folder / name
+            if path.exists() and path.read_bytes() != text.encode(errors="replace"):
+                raise InputError(
+                    f"{path} was edited after the fit; to replace it, give --overwrite"
+                )
+
+    def write_clusters(self, draft: Path) -> None:
+        """The files that are ready as soon as the model is."""
+        for name, text in self.texts().items():
+            write_text(draft / name, text)
         if self._can_select() and self.table.is_exact:
             self.table.save(draft / TABLE)
-        write_model(model, draft / MODEL, self.formulas_only)
+        write_model(self.model, draft / MODEL, self.formulas_only)
 
     def write_explanation(self, draft: Path) -> Description | None:
         """For a GP method, the model again, with what its rows show of it."""
@@ -74,7 +95,7 @@ class Fit:
         self, draft: Path, description: Description | None, seed: int, n_jobs: int
     ) -> None:
         """The report, and the rules in it."""
-        rules = self._write_rules(draft, seed, n_jobs)
+        rules, section = self._write_rules(draft, seed, n_jobs)
         self.say("Drawing the report.")
         table = self.table
         Report(
@@ -84,10 +105,11 @@ class Fit:
             table.title,
             table.row_names(),
             description,
-            table.class_names(),
+            table.beside_features(),
             self.facts | self._scores,
             table.notes,
             rules,
+            section,
             is_in_folder=True,
             can_select=self._can_select(),
         ).write(draft / REPORT)
@@ -96,12 +118,14 @@ class Fit:
         labels, verdict = self.model.labels_, Verdict.of(self.model)
         if verdict:
             self.say(f"Verdict: {verdict.word}. {verdict.meaning}\n  {verdict.reason}")
-        sizes = np.sort(np.bincount(labels[labels >= 0]))[::-1]
+        sizes = np.sort(np.unique(labels[labels >= 0], return_counts=True)[1])[::-1]
         found = "The best split has" if verdict and verdict.word == "none" else "Found"
         rows = f", of {_some(sizes.tolist())} rows" if len(sizes) else ""
         lines = [f"{found} {counted(len(sizes), 'cluster')}{rows}."]
         if n_noise := int((labels < 0).sum()):
             lines.append(f"Noise, labelled -1: {counted(n_noise, 'row')}.")
+        if names := given_names(self.model):
+            lines.append(f"Named: {_some([f'{k} is {quoted(n)}' for k, n in names.items()])}.")
         lines += self._doubts() + self._model_notes()
         if self._scores:
             figures = ", ".join(f"{name} {value}" for name, value in self._scores.items())
@@ -116,17 +140,17 @@ class Fit:
         paths = (self.folder / name for name in FIT_FILES)
         self.say(f"Wrote {', '.join(str(path) for path in paths if path.exists())}.")
 
-    def _write_rules(self, draft: Path, seed: int, n_jobs: int) -> str:
-        """Their section of the report."""
+    def _write_rules(self, draft: Path, seed: int, n_jobs: int) -> tuple[ClusterRules | None, str]:
+        """The rules, and their section of the report."""
         self.say("Searching for rules that describe the clusters.")
         try:
             rules, section = rules_section(self.table, self.model.labels_, seed, n_jobs)
         except Exception as error:  # The report is worth having without them.
             self.say(f"Note: there are no rules, as their search failed: {error!r}")
-            return ""
+            return None, ""
         if rules is not None:
             rules.save(draft / RULES)
-        return section
+        return rules, section
 
     def _can_select(self) -> bool:
         return hasattr(self.model, "select") and not self.formulas_only
@@ -134,7 +158,7 @@ class Fit:
     def _doubts(self) -> list[str]:
         if not hasattr(model := self.model, "confidence_"):
             return []
-        by_size = np.argsort(-np.bincount(model.labels_), kind="stable")
+        by_size = np.argsort(-np.unique(model.labels_, return_counts=True)[1], kind="stable")
         stability = _some([f"{value:.2f}" for value in np.asarray(model.stability_)[by_size]])
         return [f"Their stability, from 0 to 1: {stability}.", outlier_count(model.outliers_)]
 

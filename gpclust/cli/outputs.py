@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,15 +15,16 @@ from gpclust.runtime.wording import counted
 
 if TYPE_CHECKING:
     import numpy as np
+    import pandas as pd
     from numpy.typing import ArrayLike
 
     from gpclust.formats.fit_table import FitTable
     from gpclust.tables.table import Table
 
 LABELS, CONFIDENCE, MODEL = "labels.csv", "confidence.csv", "model.json"
-TABLE, RULES, REPORT = "table.parquet", "rules.json", "report.html"
+PROFILE, TABLE, RULES, REPORT = "profile.csv", "table.parquet", "rules.json", "report.html"
 # A fit's folder. They are replaced together, so none is left from an earlier fit.
-FIT_FILES = (LABELS, CONFIDENCE, MODEL, TABLE, RULES, REPORT)
+FIT_FILES = (LABELS, CONFIDENCE, PROFILE, MODEL, TABLE, RULES, REPORT)
 
 _STARTS_FORMULA = re.compile(r"(?![+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?\Z)\s*[=+\-@]")
 
@@ -80,15 +81,38 @@ def _print(text: str) -> None:
         raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
 
-def labels_csv(table: "Table | FitTable", labels: "ArrayLike") -> str:
-    return _beside_ids(table, {"cluster": labels})
+def labels_csv(table: "Table | FitTable", labels: "ArrayLike", names: Mapping[int, str]) -> str:
+    return _beside_ids(table, _clusters(labels, names))
 
 
 def confidence_csv(
-    table: "Table | FitTable", labels: "ArrayLike", confidence: "ArrayLike", outliers: "ArrayLike"
+    table: "Table | FitTable",
+    labels: "ArrayLike",
+    confidence: "ArrayLike",
+    outliers: "ArrayLike",
+    names: Mapping[int, str],
 ) -> str:
-    facts = {"cluster": labels, "confidence": confidence, "outlier": outliers}
+    facts = _clusters(labels, names) | {"confidence": confidence, "outlier": outliers}
     return _beside_ids(table, {"row": table.row_numbers, **facts})
+
+
+def profile_csv(profile: "pd.DataFrame") -> str:
+    """With a byte-order mark, without which Excel garbles accents and currency signs."""
+
+    def figure(cell: float | str | None) -> str | None:
+        return f"{cell:.10g}" if isinstance(cell, int | float) else cell
+
+    cells = profile.map(figure, na_action="ignore").rename(index=_as_text)
+    cells.columns = [f"cluster {c}" if isinstance(c, int) else _as_text(c) for c in cells]
+    return "\ufeff" + cells.to_csv(lineterminator="\n")
+
+
+def _clusters(labels: "ArrayLike", names: Mapping[int, str]) -> dict[str, "ArrayLike"]:
+    """Each row's cluster and, if the user has named any, its name."""
+    import pandas as pd
+
+    named = {"name": pd.Series(labels).map(names).fillna("")} if names else {}
+    return {"cluster": labels, **named}
 
 
 def _beside_ids(table: "Table | FitTable", columns: dict[str, "ArrayLike"]) -> str:

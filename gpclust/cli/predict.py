@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # From the middle of a column's training range, in widths of that range.
 _FAR = 2.5
 _MOST_DEVIATIONS = 4.0
+_MOST_SHIFTS = 8
 
 
 def add_command(subparsers: argparse._SubParsersAction) -> None:
@@ -67,6 +68,7 @@ def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
 
     from gpclust.formats.fit_table import unscaled_rows
     from gpclust.formats.loading import load
+    from gpclust.models.protocol import given_names
     from gpclust.tables.advice import notices_of_new_rows
     from gpclust.tables.reading import read_new_table
     from gpclust.tables.table import medians_of
@@ -80,7 +82,7 @@ def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
     table = read_new_table(model.schema_, args.data, **options_of(args))
     if model.preparation_.medians is None and (rows := unscaled_rows(model)):
         model.preparation_ = replace(model.preparation_, medians=medians_of(rows.numbers))
-    notes = _check_range(model, table, args.data)
+    notes = _check_range(model, table, args.data) + _shifts(model, table)
     notes += notices_of_new_rows(table.schema, table.numbers)
     with numbered_as_in_file(table), warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
@@ -89,11 +91,29 @@ def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
     if can_assess:
         advice = " To see which, give --confidence." * bool(found["outlier"].any())
         notes.append(outlier_count(found["outlier"]) + advice * (not args.confidence))
+    labels, names = found["cluster"], given_names(model)
     if args.confidence:
-        text = confidence_csv(table, found["cluster"], found["confidence"], found["outlier"])
+        text = confidence_csv(table, labels, found["confidence"], found["outlier"], names)
     else:
-        text = labels_csv(table, found["cluster"])
+        text = labels_csv(table, labels, names)
     return text, "\n  ".join([table.summary(), *notes])
+
+
+def _shifts(model: Any, table: "Table") -> list[str]:
+    from gpclust.tables.describing.drift import drift
+    from gpclust.tables.wording import name_some, quoted
+
+    found = drift(model, table.numbers)
+    changes = found.change[found.shifted]
+    lines = [
+        f"Shifted since the fit: {quoted(name)} ({change})."
+        for name, change in changes.iloc[:_MOST_SHIFTS].items()
+    ]
+    if rest := changes.index[_MOST_SHIFTS:].tolist():
+        lines.append(f"Also shifted: {name_some(rest)}.")
+    if lines:
+        lines.append("Check the units. If the change is real, the clusters may be out of date.")
+    return lines
 
 
 def _check_range(model: Any, table: "Table", source: str) -> list[str]:

@@ -56,6 +56,12 @@ def add_reading_flags(parser: argparse.ArgumentParser, features: bool = True) ->
     )
     if features:
         columns.add_argument(
+            "--describe",
+            action="append",
+            metavar="COLUMN",
+            help="leave this out of the features, but show it by cluster, as for an outcome",
+        )
+        columns.add_argument(
             "--ordered",
             type=_order,
             action="append",

@@ -7,15 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from gpclust.cli.fit import DEFAULT_METHOD, check_jobs, whole_number
 from gpclust.cli.outputs import (
-    CONFIDENCE,
     FIT_FILES,
     LABELS,
     MODEL,
     REPORT,
     TABLE,
     claim_outputs,
-    confidence_csv,
-    labels_csv,
     tell,
 )
 from gpclust.runtime.errors import InputError
@@ -51,10 +48,12 @@ def _select(args: argparse.Namespace) -> None:
         from gpclust.cli.fit_folder import Fit
 
         model, row = _model_and_row(folder, args.n_clusters)
-        table = _table(folder, model, args.overwrite)
-        model.set_params(n_clusters=args.n_clusters, n_jobs=args.jobs).select(row)
+        table = _table(folder, model)
         facts = {"method": DEFAULT_METHOD, "seed": str(model.seed_)}
         fit = Fit(model, table, folder, facts, (lambda _: None) if args.quiet else tell)
+        if not args.overwrite:
+            fit.refuse_edited()
+        model.set_params(n_clusters=args.n_clusters, n_jobs=args.jobs).select(row)
         with files.replacing(FIT_FILES) as draft:
             fit.write_clusters(draft)
             fit.say_outcome()
@@ -84,7 +83,7 @@ def _model_and_row(folder: Path, n_clusters: int) -> tuple[Any, int]:
     return model, rows[n_clusters]
 
 
-def _table(folder: Path, model: Any, overwrite: bool) -> "FitTable":
+def _table(folder: Path, model: Any) -> "FitTable":
     from gpclust.explain.explanation import features_in
     from gpclust.formats.fit_table import FitTable
 
@@ -98,17 +97,6 @@ def _table(folder: Path, model: Any, overwrite: bool) -> "FitTable":
         features_in(model, table)
     except InputError:
         raise InputError(f"{path} does not have the rows of {folder / MODEL}; fit again") from None
-    written = {labels: labels_csv(table, model.labels_)}
-    if (folder / CONFIDENCE).exists():
-        rows = model.labels_, model.confidence_, model.outliers_
-        written[folder / CONFIDENCE] = confidence_csv(table, *rows)
-    for output, text in written.items():
-        if (
-            output.exists()
-            and not overwrite
-            and output.read_bytes() != text.encode(errors="replace")
-        ):
-            raise InputError(f"{output} was edited after the fit; to replace it, give --overwrite")
     return table
 
 

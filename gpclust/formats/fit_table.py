@@ -11,15 +11,17 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gpclust.formats.results import has_known_format, write_table_file
+from gpclust.formats.schemas import schema_data, schema_from
 from gpclust.runtime.errors import InputError
 from gpclust.tables.estimators import TakesTables
 from gpclust.tables.inputs import numbers_under
-from gpclust.tables.raw.finding import IGNORED
-from gpclust.tables.schema import Rows, Schema
+from gpclust.tables.kinds.categories import Category
+from gpclust.tables.raw.finding import DESCRIBED, IGNORED, LABELS
+from gpclust.tables.schema import Column, Rows, Schema
 from gpclust.tables.table import Table, frame_of
 
-_KEY = b"gpclust_fit"
-_ID, _COLUMN = "id:", "column:"
+_KEY, _DESCRIBED_KEY = b"gpclust_fit", b"gpclust_described"
+_ID, _COLUMN, _DESCRIBED = "id:", "column:", "described:"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,24 +35,28 @@ class FitTable(Rows):
     classes: list[str]
     title: str
     notes: list[str]
+    described: Rows | None = None
     is_exact: bool = True  # False if it was worked out from a model, and so is not worth saving
 
     @classmethod
     def of(cls, table: Table, title: str, notes: list[str]) -> Self:
         rows = table.schema, table.numbers, table.ids, table.kept, table.row_numbers
-        return cls(*rows, table.labels, table.classes, title, notes)
+        return cls(*rows, table.labels, table.classes, title, notes, table.described)
 
     def save(self, path: Path) -> None:
         """A row for each row of the data, in which one that was dropped has only its ids."""
         facts = {"row": self.row_numbers} | ({} if self.labels is None else {"class": self.labels})
+        about = {_KEY: json.dumps([self.classes, self.title, self.notes])}
+        if (described := self.described) is not None:
+            about[_DESCRIBED_KEY] = json.dumps(schema_data(described.schema))
+            facts |= {f"{_DESCRIBED}{j}": values for j, values in enumerate(described.numbers.T)}
         frame = frame_of(self).add_prefix(_COLUMN).assign(**facts)
         table = pa.table({name: pa.array(column) for name, column in frame.items()})
         if not self.kept.all():
             table = table.take(pa.array(self.kept.cumsum() - 1, mask=~self.kept))
         for name, column in self.ids.items():
             table = table.append_column(f"{_ID}{name}", pa.array(column))
-        about = json.dumps([self.classes, self.title, self.notes])
-        write_table_file(path, table, {_KEY: about}, compression="zstd")
+        write_table_file(path, table, about, compression="zstd")
 
     @classmethod
     def load(cls, path: Path, schema: Schema) -> Self:
@@ -62,6 +68,10 @@ class FitTable(Rows):
             classes, title, notes = json.loads(table.schema.metadata[_KEY])
             kept = table["row"].is_valid().to_numpy()
             ids = _named(table, _ID).to_pandas().reindex(range(len(kept)))
+            described = None
+            if stored := table.schema.metadata.get(_DESCRIBED_KEY):
+                numbers = _named(table, _DESCRIBED).to_pandas().to_numpy(float)
+                described = Rows(schema_from(json.loads(stored)), numbers[kept])
         except (pa.ArrowException, ValueError, TypeError, KeyError):
             raise InputError(f"{path} is damaged, or not as this gpclust writes it") from None
         table = table.filter(kept)
@@ -70,9 +80,8 @@ class FitTable(Rows):
         except InputError:
             raise InputError(f"{path} does not have the rows of its model; fit again") from None
         labels = table["class"].to_numpy() if "class" in table.column_names else None
-        return cls(
-            schema, numbers, ids, kept, table["row"].to_numpy(), labels, classes, title, notes
-        )
+        rows = schema, numbers, ids, kept, table["row"].to_numpy()
+        return cls(*rows, labels, classes, title, notes, described)
 
     @classmethod
     def recovered(cls, model: TakesTables, labels_path: Path) -> Self | None:
@@ -106,7 +115,7 @@ class FitTable(Rows):
 
     def row_names(self) -> list[str]:
         """The first id column that tells rows apart, words before numbers; else their numbers."""
-        ignored = [column.name for column in self.schema if column.reason == IGNORED]
+        ignored = [column.name for column in self.schema if column.reason in (IGNORED, DESCRIBED)]
         ids = self.ids[self.kept].drop(columns=ignored, errors="ignore")
         for column in sorted((ids[name] for name in ids), key=lambda c: c.str.isdecimal().all()):
             if column.nunique() > len(ids) / 2:
@@ -115,8 +124,15 @@ class FitTable(Rows):
                 return [name or f"row {n}" for name, n in zip(names, self.row_numbers, strict=True)]
         return [f"row {number}" for number in self.row_numbers]
 
-    def class_names(self) -> np.ndarray | None:
-        return None if self.labels is None else np.array([*self.classes, "noise"])[self.labels]
+    def beside_features(self) -> list[Rows]:
+        """What else a profile shows: the described columns, and the true classes."""
+        tables = [] if self.described is None else [self.described]
+        name = next((column.name for column in self.schema if column.reason == LABELS), "class")
+        if self.labels is None or any(name in table.schema.names for table in tables):
+            return tables
+        column = Column(name, name, 0, Category((*self.classes, "noise")))
+        codes = np.where(self.labels < 0, len(self.classes), self.labels)
+        return [*tables, Rows(Schema((column,)), codes[:, None].astype(float))]
 
 
 def _named(table: pa.Table, prefix: str) -> pa.Table:

@@ -16,6 +16,7 @@ from gpclust.formats.arrays import to_plain
 from gpclust.formats.documents import built_in_parent, checksum, document_of, is_built_in
 from gpclust.formats.pickles import Pickled
 from gpclust.formats.plugins import encode_plugins
+from gpclust.models.profiled import Profiled
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.files import write_file
 from gpclust.tables.scaling import Scaling
@@ -26,7 +27,7 @@ PLACEMENT = ("client", "checkpoint", "n_jobs", "verbose", "callback")
 _USED_AFTER_FITTING = ("predict", "transform", "similarity", "structure", "saved_fields")
 
 
-class Saveable(Pickled):
+class Saveable(Profiled, Pickled):
     """An estimator whose whole fitted state is in its `saved_fields`, so that it has a file."""
 
     def save(self, path: str | os.PathLike[str], *, formulas_only: bool = False) -> None:

@@ -14,7 +14,7 @@ from gpclust.tables.kinds.surveys import likely_order
 from gpclust.tables.kinds.unused import NOT_ASKED_FOR, is_named_like_ids
 from gpclust.tables.options import ReadOptions
 from gpclust.tables.raw.cells import UNSAVED, Cells, Declared, Origin, RawTable
-from gpclust.tables.raw.finding import ID, IGNORED, LABELS
+from gpclust.tables.raw.finding import DESCRIBED, ID, IGNORED, LABELS
 from gpclust.tables.schema import Column, Schema
 from gpclust.tables.wording import name_some, quoted, some_of
 
@@ -134,7 +134,7 @@ def _of_kind(schema: Schema, kind: type) -> list[Column]:
 
 
 def _guessed_unused(schema: Schema) -> list[Column]:
-    chosen = (IGNORED, ID, LABELS, NOT_ASKED_FOR)
+    chosen = (IGNORED, DESCRIBED, ID, LABELS, NOT_ASKED_FOR)
     return [column for column in schema if not column.is_used and column.reason not in chosen]
 
 

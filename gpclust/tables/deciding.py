@@ -1,5 +1,7 @@
 """Deciding a table's schema. It happens once, at the fit, for files and frames alike."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gpclust.runtime.errors import InputError
@@ -29,8 +31,9 @@ def decide_schema(table: RawTable, options: ReadOptions) -> Schema:
     chosen = [] if by_position else finder.each(options.feature_columns)
     wishes = dict.fromkeys(chosen, Wish.NUMBERS)
     wishes |= dict.fromkeys(finder.each(options.keep_columns), Wish.AS_WRITTEN)
-    orders = {finder.one(name): _levels(name, given) for name, given in options.ordered.items()}
-    if clashes := (wishes.keys() | orders.keys()) & left_out.keys():
+    orders = _orders(finder, options)
+    features = wishes.keys() | (orders.keys() - finder.each(options.describe))
+    if clashes := features & left_out.keys():
         j = min(clashes)
         raise InputError(
             f"column {quoted(table.names[j])} cannot be both a feature and {left_out[j]}"
@@ -81,6 +84,25 @@ def decide_schema(table: RawTable, options: ReadOptions) -> Schema:
     if not schema.used:
         raise no_columns_error(schema, table, options)
     return _named_by_position(schema, options) if by_position else schema
+
+
+def schema_to_describe(table: RawTable, places: list[int], options: ReadOptions) -> Schema:
+    """Of columns that are no features, and so may hold gaps, categories and dates."""
+    options, orders = replace(options, categories=True), _orders(Finder(table), options)
+    numeric = [j for j in table.present if table.columns[j].is_mostly_numbers]
+    marks, columns = marks_for_fit(table, numeric, options.decimal), []
+    for j in places:
+        hints = Hints(
+            options, Wish.USED, decimal=marks.get(j), levels=orders.get(j, ()), finds_codes=True
+        )
+        if isinstance(kind := _kind_of(table, j, hints), Unused):
+            raise InputError(f"column {quoted(table.names[j])} cannot be described: {kind.reason}")
+        columns.append(Column(table.names[j], table.columns[j].heading, j, kind))
+    return Schema(tuple(columns), "impute", options.missing_words)
+
+
+def _orders(finder: Finder, options: ReadOptions) -> dict[int, tuple[str, ...]]:
+    return {finder.one(name): _levels(name, given) for name, given in options.ordered.items()}
 
 
 def _levels(name: str, given: object) -> tuple[str, ...]:

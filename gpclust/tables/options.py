@@ -18,7 +18,14 @@ NameOrPlace = str | int
 MISSING_POLICIES = ("error", "drop", "impute")
 DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
-LIST_OPTIONS = ("ignore_columns", "id_columns", "feature_columns", "keep_columns", "missing_values")
+LIST_OPTIONS = (
+    "ignore_columns",
+    "id_columns",
+    "feature_columns",
+    "keep_columns",
+    "missing_values",
+    "describe",
+)
 DATE_ORDERS = ("day-first", "month-first")
 
 _WORD = {"type": ["string", "integer"]}
@@ -42,7 +49,7 @@ READ_OPTIONS_SCHEMA: dict[str, Any] = {
 
 def flag_for(option: str) -> str:
     """A list option's flag is singular, as it is given once for each item."""
-    return "--" + (option[:-1] if option in LIST_OPTIONS else option).replace("_", "-")
+    return "--" + (option.removesuffix("s") if option in LIST_OPTIONS else option).replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class ReadOptions:
     id_columns: Sequence[NameOrPlace] = ()
     feature_columns: Sequence[NameOrPlace] = ()
     keep_columns: Sequence[NameOrPlace] = ()
+    describe: Sequence[NameOrPlace] = ()
     ordered: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     missing: str = "error"
     missing_values: Sequence[str | float] = ()

@@ -16,7 +16,7 @@ import pandas as pd
 
 from gpclust.runtime.errors import InputError
 from gpclust.tables import advice
-from gpclust.tables.deciding import decide_schema
+from gpclust.tables.deciding import decide_schema, schema_to_describe
 from gpclust.tables.files.formats import read_columns
 from gpclust.tables.files.labels import read_labels
 from gpclust.tables.files.totals import refuse_totals
@@ -27,7 +27,7 @@ from gpclust.tables.matching import ABSENT, matched, measures_nothing
 from gpclust.tables.options import ReadOptions
 from gpclust.tables.raw.cells import UNSAVED, Origin, RawTable
 from gpclust.tables.raw.finding import Finder
-from gpclust.tables.schema import Schema
+from gpclust.tables.schema import Rows, Schema
 from gpclust.tables.table import Table
 from gpclust.tables.values import read_numbers, refuse_gaps
 from gpclust.tables.wording import name_rows
@@ -97,6 +97,18 @@ def open_for(
     raise errors[0]
 
 
+def read_described(
+    schema: Schema, raw: RawTable, options: ReadOptions
+) -> tuple[Rows | None, list[str]]:
+    """The columns of `describe` that are no features, and a notice of any cells that misfit."""
+    used = {column.place for column in schema.used}
+    if not (places := [j for j in Finder(raw).each(options.describe) if j not in used]):
+        return None, []
+    own = schema_to_describe(raw, places, options)
+    numbers, notices = read_numbers(own, raw, replace(options, missing="impute"))
+    return Rows(own, numbers), notices
+
+
 @contextmanager
 def naming(source: FilePath) -> Iterator[None]:
     """Put the file's name in front of a fault in it."""
@@ -135,7 +147,8 @@ def _table(schema: Schema, raw: RawTable, path: str, options: ReadOptions, is_ne
         for column, part in schema.split(numbers)
         if isinstance(column.kind, Category) and not is_new
     }
-    notes = [*raw.notes, *filter(None, [raw.warning]), *misfit_notes, *gap_notes]
+    described, more_misfits = read_described(schema, raw, options)
+    notes = [*raw.notes, *filter(None, [raw.warning]), *misfit_notes, *more_misfits, *gap_notes]
     if not raw.is_named:
         notes.append("There is no header, so columns go by position.")
     return Table(
@@ -153,6 +166,7 @@ def _table(schema: Schema, raw: RawTable, path: str, options: ReadOptions, is_ne
         source=f"{path} ({raw.description})",
         notes=notes + (labels.notes if labels else []),
         categories=pd.DataFrame(categories, range(kept.sum())),
+        described=None if described is None else Rows(described.schema, described.numbers[kept]),
     )
 
 

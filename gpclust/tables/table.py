@@ -44,6 +44,8 @@ class Table(Rows):
         What else the reader found or decided.
     categories : DataFrame with a row for each of `X`
         With ``categories=True``, the columns of categories. `X` may then have no column.
+    described : Rows or None
+        The columns of `describe`, under a schema of their own.
     """
 
     row_numbers: np.ndarray
@@ -56,6 +58,7 @@ class Table(Rows):
     source: str
     notes: list[str]
     categories: pd.DataFrame
+    described: Rows | None = None
 
     @cached_property
     def X(self) -> np.ndarray:

@@ -17,6 +17,11 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 44 else f"{text[:22]}...{text[-19:]}")
 
 
+def shortened(text: str, most: int) -> str:
+    """Without its middle, as long names often differ only at the end."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - (most + 1) // 2 :]}"
+
+
 def some_of(items: Sequence[str], most: int = 12) -> str:
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest

@@ -28,6 +28,8 @@ def front_rows(model: Any) -> dict[int, int]:
 
 def next_best(model: Any) -> list[int]:
     """Other numbers of clusters, the best first. A model that does not rate them has none."""
+    if getattr(model, "family_", None) == "steered":
+        return []
     if "agreement" not in getattr(model, "front_", ()) or model.front_.agreement.isna().any():
         return []
     rows, merit = front_rows(model), model.front_.agreement + model.front_.repeatability

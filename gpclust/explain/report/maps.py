@@ -9,12 +9,14 @@ from scipy.spatial.distance import cdist
 from gpclust.analysis.embedding import Map, make_map
 from gpclust.explain.description import Description
 from gpclust.runtime.wording import counted
+from gpclust.tables.describing.showing import shown
+from gpclust.tables.kinds.base import Kind
 from gpclust.tables.scaling import is_varying, scale_features
 
 
 class Axis(NamedTuple):
     name: str
-    extent: tuple[float, float]
+    extent: list[str]
 
 
 class Plot(NamedTuple):
@@ -29,6 +31,7 @@ class Plot(NamedTuple):
 def plots(
     features: np.ndarray,
     names: Sequence[str],
+    kinds: Sequence[Kind],
     labels: np.ndarray,
     drawn: np.ndarray,
     description: Description | None,
@@ -46,8 +49,14 @@ def plots(
         views.append((read, f"only the {len(read):,} features that the formulas read"))
     for columns, subject in views:
         layout = _map(features, rows, drawn, columns)
-        axes = [Axis(names[j], (features[:, j].min(), features[:, j].max())) for j in layout.axes]
+        axes = [Axis(names[j], _ends(features[:, j], kinds[j])) for j in layout.axes]
         yield Plot(layout.method, subject, axes, list(_groups(layout.points, labels, drawn)))
+
+
+def _ends(values: np.ndarray, kind: Kind) -> list[str]:
+    if not kind.is_measured:
+        return ["no", "yes"]
+    return [shown(end, kind, np.ptp(values)) for end in (values.min(), values.max())]
 
 
 def _map(features: np.ndarray, rows: np.ndarray, drawn: np.ndarray, columns: list[int]) -> Map:

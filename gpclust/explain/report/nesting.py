@@ -39,15 +39,18 @@ def lay_out(
     """`partitions` go from coarse to fine. Each cluster lies under the rows that it came from."""
     unit = (1 - _ALL_GAPS) / len(colours)
     blocks, lefts, places = [], [], np.zeros(len(colours))
-    for level, labels in enumerate(partitions):
-        sizes = np.bincount(labels)
+    for level, partition in enumerate(partitions):
+        clusters, labels, sizes = np.unique(partition, return_inverse=True, return_counts=True)
         below = partitions[min(level + 1, len(partitions) - 1)]
-        pulls = (np.bincount(labels, rows) / sizes.clip(1) for rows in (below, colours, places))
+        pulls = (np.bincount(labels, rows) / sizes for rows in (below, colours, places))
         order = np.lexsort([pull.round(9) for pull in pulls])
         gap = min(_GAP, _ALL_GAPS / max(len(sizes) - 1, 1))
         steps, left = sizes[order] * unit + gap, np.empty(len(sizes))
         left[order] = steps.cumsum() - steps + (_ALL_GAPS - gap * (len(sizes) - 1)) / 2
-        blocks += [Block(level, k, n, left[k], n * unit) for k, n in enumerate(sizes.tolist())]
+        blocks += [
+            Block(level, int(clusters[k]), n, left[k], n * unit)
+            for k, n in enumerate(sizes.tolist())
+        ]
         lefts.append(left[labels])
         places = (left + sizes * unit / 2)[labels]
     bands = []

@@ -1,16 +1,15 @@
 """Putting the report together."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gpclust import __version__
 from gpclust.analysis.embedding import sample_rows
 from gpclust.explain import text
 from gpclust.explain.description import Description
@@ -18,22 +17,28 @@ from gpclust.explain.drawing import to_svg
 from gpclust.explain.explanation import column_names, features_in, find
 from gpclust.explain.inputs import names_in, numbers_in, row_names_in
 from gpclust.explain.report.alternatives import levels
+from gpclust.explain.report.clusters import (
+    MOST_CARDS,
+    MOST_COMPARED,
+    compared_traits,
+    describe_clusters,
+)
 from gpclust.explain.report.maps import plots
 from gpclust.explain.report.markup import template
 from gpclust.explain.report.nesting import lay_out
-from gpclust.explain.report.profiles import Trait, cluster_traits
 from gpclust.explain.report.rules import rules_section
 from gpclust.explain.report.trust import Doubts, Verdict
-from gpclust.models.protocol import EvolvedModel
+from gpclust.methods.rules.estimator import ClusterRules
+from gpclust.models.protocol import EvolvedModel, given_names
 from gpclust.runtime.files import atomic_path
 from gpclust.runtime.wording import counted
-from gpclust.tables.kinds.categories import Category
-from gpclust.tables.kinds.ordered import Ordered
+from gpclust.tables.describing.frames import described_in
+from gpclust.tables.describing.profiles import ALL, ColumnProfile, Profile
 from gpclust.tables.preparation import Preparation
 from gpclust.tables.schema import Rows
 from gpclust.tables.wording import quoted
 
-_MOST_PROFILES, _MOST_SIZES, _MOST_CLASSES = 60, 300, 4
+_MOST_SIZES = 300
 _STOPS = {
     "time_limit": "The time limit ended the search",
     "interrupted": "Ctrl-C ended the search",
@@ -51,21 +56,22 @@ class Report:
     title: str
     row_names: Sequence[str]
     description: Description | None = None
-    classes: np.ndarray | None = None  # each row's true class, as text
+    described: Sequence[Rows] = ()  # more columns of the same rows, which are no features
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    rules: str = ""  # their section, as markup
+    rules: ClusterRules | None = None
+    rules_section: str = ""  # as markup
     is_in_folder: bool = False  # of a fit, on which its reader can run commands
     can_select: bool = True
 
     def __post_init__(self) -> None:
         self.labels = np.asarray(self.labels)
         self.row_names = list(map(str, self.row_names))
-        self.names = self.rows.schema.names
-        self.classes = None if self.classes is None else np.asarray(self.classes)
         self.model = self.description.model if self.description else None
-        self.frame = _readable_columns(self.rows)
-        self.features = self.preparation.encode(self.rows.numbers)
+
+    def n_gaps(self, row: int) -> int:
+        parts = self.rows.schema.split(self.rows.numbers[[row]])
+        return sum(np.isnan(part).any() for _, part in parts)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         page = template("page.html.jinja").render(self._content())
@@ -73,55 +79,48 @@ class Report:
             scratch.write_text(page, encoding="utf-8", errors="replace")
 
     def _content(self) -> dict[str, Any]:
-        doubts, clusters = Doubts.of(self.model, self.frame), self._clusters()
-        drawn = sample_rows(self.labels)
-        if doubts:
-            drawn = np.union1d(drawn, np.array([row for row, _ in doubts.outliers], int))
-        names = self.description.names if self.description else self.names
+        profile = Profile([*self.described, self.rows], self.labels)
+        apart = {name for table in self.described for name in table.schema.names}
+        described = [column for column in profile.columns if column.name in apart]
+        doubts = Doubts.of(self.model, profile.columns[len(described) :])
         return {
             "report": self,
-            "version": __version__,
             "verdict": Verdict.of(self.model),
             "doubts": doubts,
-            "n_clusters": sum(cluster.label >= 0 for cluster in clusters),
-            "sizes": clusters[:_MOST_SIZES],
-            "unlisted": clusters[_MOST_SIZES:],
-            "profiles": list(self._profiles(clusters[:_MOST_PROFILES])),
-            "n_drawn": len(drawn),
-            "maps": list(plots(self.features, names, self.labels, drawn, self.description)),
+            **self._clusters_content(profile, described),
+            **self._maps_content(doubts),
             **_alternatives_content(self.model),
             **(_model_content(self.description) if self.description else {}),
         }
 
-    def _clusters(self) -> list["_Cluster"]:
-        """The largest first, and noise last."""
-        labels, sizes = np.unique(self.labels, return_counts=True)
-        stability = getattr(self.model, "stability_", [None] * len(labels))
-        order = np.lexsort((-sizes, labels < 0))
-        return [_Cluster(int(labels[k]), int(sizes[k]), stability[k]) for k in order]
+    def _clusters_content(self, profile: Profile, described: list[ColumnProfile]) -> dict[str, Any]:
+        rules = self.rules.sentences() if self.rules is not None and self.rules.describes_ else []
+        names, stability = given_names(self.model), getattr(self.model, "stability_", None)
+        clusters = describe_clusters(profile, described, names, stability, rules)
+        listed = sorted(clusters[:_MOST_SIZES], key=lambda c: c.rules[0][0] if c.rules else np.inf)
+        compared = [cluster for cluster in listed if cluster in clusters[:MOST_COMPARED]]
+        return {
+            "ALL": ALL,
+            "described": described,
+            "has_rules": bool(rules),
+            "n_clusters": sum(cluster.label >= 0 for cluster in clusters),
+            "clusters": clusters,
+            "listed": listed,
+            "unlisted": clusters[_MOST_SIZES:],
+            "cards": [cluster for cluster in listed if cluster in clusters[:MOST_CARDS]],
+            "compared": compared,
+            "traits": compared_traits(compared, described),
+        }
 
-    def _profiles(self, clusters: list["_Cluster"]) -> Iterator["_Profile"]:
-        traits = cluster_traits(self.frame, self.labels, [cluster.label for cluster in clusters])
-        for cluster, its_traits in zip(clusters, traits, strict=True):
-            members = np.flatnonzero(self.labels == cluster.label)
-            classes = []
-            if self.classes is not None:
-                names, counts = np.unique(self.classes[members], return_counts=True)
-                commonest = np.argsort(-counts, kind="stable")[:_MOST_CLASSES]
-                classes = [(str(names[k]), counts[k] / cluster.size) for k in commonest]
-            yield _Profile(cluster, its_traits, classes)
-
-
-class _Cluster(NamedTuple):
-    label: int
-    size: int
-    stability: float | None
-
-
-class _Profile(NamedTuple):
-    cluster: _Cluster
-    traits: list[Trait]
-    classes: list[tuple[str, float]]
+    def _maps_content(self, doubts: Doubts | None) -> dict[str, Any]:
+        preparation, drawn = self.preparation, sample_rows(self.labels)
+        if doubts:
+            drawn = np.union1d(drawn, np.array([row for row, _ in doubts.outliers], int))
+        names = self.description.names if self.description else self.rows.schema.names
+        features = preparation.encode(self.rows.numbers)
+        kinds = [preparation.schema.sources[j].kind for j in preparation.columns]
+        maps = plots(features, names, kinds, self.labels, drawn, self.description)
+        return {"n_drawn": len(drawn), "maps": list(maps)}
 
 
 def write_report(
@@ -130,12 +129,14 @@ def write_report(
     path: str | os.PathLike[str],
     *,
     feature_names: Sequence[str] | None = None,
+    describe: Sequence[str] = (),
 ) -> None:
     """Write the HTML report of `gpclust fit`, for a GP model and the rows it was fitted on.
 
-    X is as for `explain`. Rows are named by a pandas index, or else numbered from 0. A file
-    at `path` is replaced.
+    X is as for `explain`. Rows are named by a pandas index, or else numbered from 0. `describe`
+    names more columns of X to show by cluster. A file at `path` is replaced.
     """
+    described = described_in(model.preparation_.schema, X, describe)
     description = Description(model, find(model, X), column_names(model, feature_names, X))
     labels = getattr(model, "labels_", None)
     if labels is None:
@@ -148,11 +149,9 @@ def write_report(
     facts = {"method": type(model).__name__, "seed": str(model.seed_)}
     notes = [f"Left out {quoted(c.name)}: {c.reason}." for c in rows.schema if not c.is_used]
     row_names = row_names_in(X if isinstance(X, pd.DataFrame | pd.Series) else numbers)
-    report = Report(
-        rows, model.preparation_, labels, "the data", row_names, description, None, facts, notes
-    )
-    _, report.rules = rules_section(rows, labels, model.seed_, getattr(model, "n_jobs", None))
-    report.write(path)
+    rules = rules_section(rows, labels, model.seed_, getattr(model, "n_jobs", None))
+    partition = rows, model.preparation_, labels, "the data", row_names, description
+    Report(*partition, [] if described is None else [described], facts, notes, *rules).write(path)
 
 
 def _alternatives_content(model: Any) -> dict[str, Any]:
@@ -176,12 +175,3 @@ def _model_content(description: Description) -> dict[str, Any]:
         "curve": curve_uri(model.history_, description.score_name()),
         "stop": stop and f"{stop} after {counted(len(model.history_), 'generation')}.",
     }
-
-
-def _readable_columns(rows: Rows) -> pd.DataFrame:
-    """Each of a row's numbers as a column: of floats, or of words if it stands for them."""
-    columns = {}
-    for j, (name, source) in enumerate(zip(rows.schema.names, rows.schema.sources, strict=True)):
-        is_words = isinstance(source.kind, Category | Ordered)
-        columns[name] = source.kind.values(rows.numbers[:, [j]]) if is_words else rows.numbers[:, j]
-    return pd.DataFrame(columns)

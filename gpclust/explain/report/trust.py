@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
+
+from gpclust.tables.describing.profiles import Amounts, ColumnProfile, Shares
 
 _MOST_OUTLIERS, _MOST_UNSURE = 20, 10
 _SURE = 0.9
@@ -35,9 +36,9 @@ class Verdict(NamedTuple):
 class Oddity(NamedTuple):
     """The cell in which a row lies furthest outside its column's usual range."""
 
-    column: int
-    value: float
-    usual: tuple[float, float]
+    column: str
+    value: str
+    usual: list[str]
 
 
 class Doubts(NamedTuple):
@@ -49,13 +50,13 @@ class Doubts(NamedTuple):
     unsure: list[int]
 
     @classmethod
-    def of(cls, model: Any, frame: pd.DataFrame) -> Self | None:
+    def of(cls, model: Any, columns: list[ColumnProfile]) -> Self | None:
         if (confidence := getattr(model, "confidence_", None)) is None:
             return None
         order = np.argsort(confidence, kind="stable")
         is_outlier = model.outliers_[order]
         unsure = order[~is_outlier & (confidence[order] < _SURE)][:_MOST_UNSURE]
-        outliers = _with_oddities(frame, order[is_outlier])
+        outliers = _with_oddities(columns, order[is_outlier])
         return cls(confidence, model.outliers_, outliers, unsure.tolist())
 
 
@@ -65,16 +66,20 @@ def steadiness(stability: float) -> str:
     return "unstable"
 
 
-def _with_oddities(frame: pd.DataFrame, rows: np.ndarray) -> list[tuple[int, Oddity | None]]:
+def _with_oddities(
+    columns: list[ColumnProfile], rows: np.ndarray
+) -> list[tuple[int, Oddity | None]]:
     """The oddest of `rows` first."""
     excess, oddities = np.full(len(rows), _ODD), dict[int, Oddity]()
-    for j, (_, column) in enumerate(frame.items() if len(rows) else ()):
-        if column.dtype.kind != "f" or not column.count():
+    for column in columns if len(rows) else ():
+        if not isinstance(column, Amounts | Shares) or not column.kind.is_measured:
             continue
-        values = column.to_numpy()[rows]
-        low, high = np.nanquantile(column, [0.05, 0.95], method="nearest").tolist()
-        beyond = np.maximum(low - values, values - high) / (high - low or column.std() or 1)
+        values = column.values[rows]
+        low, high = np.nanquantile(column.values, [0.05, 0.95], method="nearest").tolist()
+        width = high - low or np.nanstd(column.values) or 1
+        beyond = np.maximum(low - values, values - high) / width
+        usual = list(dict.fromkeys(map(column.show, (low, high))))
         for k in np.flatnonzero(beyond > excess).tolist():
-            excess[k], oddities[k] = beyond[k], Oddity(j, float(values[k]), (low, high))
+            excess[k], oddities[k] = beyond[k], Oddity(column.name, column.show(values[k]), usual)
     oddest = np.argsort(-excess, kind="stable")[:_MOST_OUTLIERS].tolist()
     return [(int(rows[k]), oddities.get(k)) for k in oddest]

@@ -12,7 +12,7 @@ from gpclust.tables.raw.cells import RawTable
 from gpclust.tables.wording import name_some, plain, quoted
 
 # Why the user left a column out.
-IGNORED, ID, LABELS = "ignored", "id", "labels"
+IGNORED, DESCRIBED, ID, LABELS = "ignored", "only described", "id", "labels"
 
 
 def loose_name(name: str) -> str:
@@ -80,6 +80,7 @@ class Finder:
     def left_out(self, options: ReadOptions) -> dict[int, str]:
         """The columns that the user has given another part than that of a feature."""
         left_out = dict.fromkeys(self.each(options.ignore_columns), IGNORED)
+        left_out |= dict.fromkeys(self.each(options.describe), DESCRIBED)
         left_out |= dict.fromkeys(self.each(options.id_columns), ID)
         if (label := self.label(options)) is not None:
             left_out[label] = LABELS

@@ -1,0 +1,97 @@
+"""What the report says of each cluster, and the rows of the picture that compares them."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from gpclust.explain.report.traits import Trait, cluster_marks, outcome, short_name
+from gpclust.methods.rules.exports.text import Sentence
+from gpclust.tables.describing.profiles import ALL, ColumnProfile, Profile, Shares
+from gpclust.tables.kinds.categories import Category
+
+MOST_CARDS, MOST_COMPARED = 60, 12
+_MOST_TRAITS, _MOST_ROWS, _MOST_LEVELS = 5, 20, 6
+# On a card, a further trait must tell the cluster from the rest at least this well.
+_LEAST_CONTRAST = 0.2
+
+
+class Cluster(NamedTuple):
+    label: int
+    group: int  # its place in the profile
+    size: int
+    stability: float | None
+    name: str
+    traits: list[Trait]  # the most telling first
+    n_telling: int  # how many of those its card shows
+    outcomes: list[Trait]  # one for each described column
+    rules: list[tuple[int, Sentence]]  # each with its place among all the rules, from 1
+
+
+def describe_clusters(
+    profile: Profile,
+    described: list[ColumnProfile],
+    names: Mapping[int, str],
+    stability: Sequence[float] | None,
+    rules: Sequence[Sentence],
+) -> list[Cluster]:
+    """The largest first, and noise last. Only those that get a card have traits."""
+    order = np.lexsort((-profile.sizes, profile.clusters < 0)).tolist()
+    features = [column for column in profile.columns if column not in described]
+    found = cluster_marks(profile, features, order[:MOST_CARDS])
+    clusters, taken = [], set(names.values())
+    for group, marks in zip(order, chain(found, [[]] * len(order)), strict=False):
+        label = int(profile.clusters[group])
+        name = (
+            "Noise" if label < 0 else names.get(label) or short_name(profile, group, marks, taken)
+        )
+        taken.add(name)
+        n_telling = sum(mark.contrast >= _LEAST_CONTRAST for mark in marks[:_MOST_TRAITS])
+        clusters.append(
+            Cluster(
+                label,
+                group,
+                int(profile.sizes[group]),
+                None if stability is None else stability[group],
+                name or f"Cluster {label}",
+                [mark.trait for mark in marks],
+                max(n_telling, 1),
+                [outcome(column, group) for column in described],
+                [(place, rule) for place, rule in enumerate(rules, 1) if rule.label == label],
+            )
+        )
+    return clusters
+
+
+def compared_traits(clusters: list[Cluster], described: list[ColumnProfile]) -> list[Trait]:
+    """The described columns, then each cluster's best trait, its second best, and so on."""
+    traits = [trait for column in described for trait in _rows_of(column)]
+    by_column: dict[ColumnProfile, list[Trait]] = {}
+    for trait in filter(None, chain(*zip_longest(*(cluster.traits for cluster in clusters)))):
+        if sum(map(len, by_column.values())) >= _MOST_ROWS:
+            break
+        rows = by_column.setdefault(trait.column, [])
+        rows += [row for row in _rows_for(trait, rows) if row not in rows]
+    return traits + list(chain(*by_column.values()))
+
+
+def _rows_of(column: ColumnProfile) -> list[Trait]:
+    if not isinstance(column, Shares) or len(column.levels) <= 2:
+        return [outcome(column, ALL)]
+    commonest = np.sort(np.argsort(-column.shares[ALL], kind="stable")[:_MOST_LEVELS])
+    return [Trait(column, (level,)) for level in column.levels[commonest]]
+
+
+def _rows_for(trait: Trait, rows: list[Trait]) -> list[Trait]:
+    """A row for each of its categories. A scale gets one row, of its upper end."""
+    column, levels = trait
+    if not levels or not isinstance(column, Shares):
+        return [trait]
+    if isinstance(column.kind, Category):
+        return (
+            _rows_of(column) if len(column.levels) == 2 else [Trait(column, (v,)) for v in levels]
+        )
+    if levels[0] == column.levels[0] and len(levels) < len(column.levels):
+        trait = Trait(column, tuple(column.levels[len(levels) :]))
+    return [] if any(row.levels for row in rows) else [trait]

@@ -1,0 +1,198 @@
+"""What sets each cluster apart, and a short name that says so."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gpclust.tables.describing.profiles import ALL, Amounts, ColumnProfile, Profile, Shares
+from gpclust.tables.describing.showing import percent
+from gpclust.tables.kinds.categories import Category
+from gpclust.tables.kinds.dates import Date
+from gpclust.tables.kinds.ordered import Ordered
+from gpclust.tables.wording import plain, shortened
+
+_MOST_VALUES, _MOST_CANDIDATES = 3, 30
+# A further value must tell a cluster from the rest this well, and a further part of a name this.
+_LEAST_GAIN, _LEAST_TO_NAME = 0.1, 0.2
+_YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
+
+
+class Trait(NamedTuple):
+    """A column's median or, with `levels`, the share of rows that have one. No level is a gap."""
+
+    column: ColumnProfile
+    levels: tuple[float, ...] | None = None
+
+    @property
+    def value(self) -> str:
+        column = self.column
+        if self.levels is None:
+            return "median"
+        *others, last = [column.show(level) for level in self.levels] or ["missing"]
+        if others and isinstance(column, Shares) and not isinstance(column.kind, Category):
+            if self.levels[-1] == column.levels[-1]:
+                return f"{others[0]} or more"
+            return f"{last} or less"
+        return f"{', '.join(others)} or {last}" if others else last
+
+    def figure(self, group: int) -> float:
+        column = self.column
+        if isinstance(column, Shares) and self.levels:
+            share = column.shares[group, np.isin(column.levels, self.levels)].sum()
+            return round(share, 12)
+        if isinstance(column, Amounts) and self.levels is None:
+            return column.quantiles[group, 2]
+        return column.gaps[group]
+
+    def text(self, group: int) -> str:
+        return (self.column.show if self.levels is None else percent)(self.figure(group))
+
+    def lean(self, group: int) -> float:
+        """From -1 to 1: how far the group's figure is below or above that of all the rows."""
+        own, whole = self.figure(group), self.figure(ALL)
+        if self.levels is not None:
+            return own - whole
+        if np.isnan(own):
+            return 0.0
+        values = self.column.values
+        return np.nanmean(np.sign(own - values) - np.sign(whole - values))
+
+
+class Mark(NamedTuple):
+    """A trait of one cluster. For amounts, it is that they lie from `low` to `high`.
+
+    `contrast` is the share of the cluster that has it, less the share of the other rows. Unlike a
+    difference of means, that also finds a tight cluster amid the others.
+    """
+
+    trait: Trait
+    contrast: float
+    low: float = -np.inf
+    high: float = np.inf
+
+    def holds(self) -> np.ndarray:
+        """For each row."""
+        values, levels = self.trait.column.values, self.trait.levels
+        if levels is None:
+            return (self.low <= values) & (values <= self.high)
+        return np.isin(values, levels) if levels else np.isnan(values)
+
+
+def cluster_marks(
+    profile: Profile, columns: list[ColumnProfile], groups: list[int]
+) -> list[list[Mark]]:
+    """For each of `groups`, the most telling first. Of columns that restate each other, one."""
+    found: list[list[Mark]] = [[] for _ in groups]
+    for column in columns if len(profile.clusters) > 1 else ():
+        ordered = np.sort(column.values[~np.isnan(column.values)])
+        for marks, group in zip(found, groups, strict=True):
+            rest = 1 - profile.sizes[group] / len(column.values)
+            marks.append(Mark(Trait(column, ()), (column.gaps[group] - column.gaps[ALL]) / rest))
+            if isinstance(column, Shares):
+                marks.append(_levels_mark(column, group, rest))
+            elif isinstance(column, Amounts) and column.gaps[group] < 1:
+                marks.append(_range_mark(column, group, profile.members[group], ordered))
+    return [list(_distinct(marks)) for marks in found]
+
+
+def _levels_mark(column: Shares, group: int, rest: float) -> Mark:
+    gains = (column.shares[group] - column.shares[ALL]) / rest
+    best, *others = np.argsort(-gains, kind="stable")[:_MOST_VALUES]
+    choices = [[best]]
+    if isinstance(column.kind, Category):
+        choices.append([best, *(k for k in others if gains[k] >= _LEAST_GAIN)])
+    else:
+        places = list(range(len(gains)))
+        choices += [part for cut in places[1:] for part in (places[:cut], places[cut:])]
+    chosen = max(choices, key=lambda choice: gains[choice].sum())
+    return Mark(Trait(column, tuple(column.levels[chosen])), gains[chosen].sum())
+
+
+def _range_mark(column: Amounts, group: int, rows: np.ndarray, ordered: np.ndarray) -> Mark:
+    """Gaps, being a trait of their own, are no evidence."""
+    own = np.sort(column.values[rows])
+    own, (least, low, _, high, most) = own[~np.isnan(own)], column.quantiles[group]
+    lows, highs = [least, low, -np.inf, -np.inf, least], [np.inf, np.inf, high, most, most]
+    inside, whole = (v.searchsorted(highs, "right") - v.searchsorted(lows) for v in (own, ordered))
+    outside = (whole - inside) / max(len(ordered) - len(own), 1)
+    contrasts = (inside / len(own) - outside) * len(own) / len(rows)
+    # A range with two ends is harder to take in, so it must be clearly better.
+    best = (contrasts - [0, 0, 0, 0, _LEAST_GAIN]).argmax()
+    return Mark(Trait(column), contrasts[best], lows[best], highs[best])
+
+
+def _distinct(marks: list[Mark]) -> Iterator[Mark]:
+    seen = set()
+    for mark in sorted(marks, key=lambda mark: -round(mark.contrast, 9))[:_MOST_CANDIDATES]:
+        key = np.packbits(mark.holds()).tobytes()
+        if mark.contrast > 1e-9 and key not in seen:
+            seen.add(key)
+            yield mark
+
+
+def outcome(column: ColumnProfile, group: int) -> Trait:
+    """What to say of a column that the user asked to see: of a flag, always the same side."""
+    if not isinstance(column, Shares):
+        return Trait(column, None if isinstance(column, Amounts) else ())
+    words = [column.show(level).lower() for level in column.levels]
+    is_flag = len(words) == 2 and {*words} <= {*_YES, *_NO}
+    place = int(words[1] in _YES) if is_flag else column.shares[group].argmax()
+    return Trait(column, (column.levels[place],))
+
+
+def short_name(profile: Profile, group: int, marks: list[Mark], taken: set[str]) -> str:
+    """Its best trait, and the one that best tells it from the other rows that have that too."""
+    n_blank = sum(c.gaps[group] - c.gaps[ALL] > _LEAST_TO_NAME for c in profile.columns)
+    name = f"Left {n_blank:,} columns blank"
+    if marks and marks[0].trait.levels == () and n_blank > _MOST_VALUES and name not in taken:
+        return name
+    rows, parts = profile.members[group], list[str]()
+    rivals = np.ones(profile.sizes.sum(), bool)
+    rivals[rows] = False
+    left = [(mark, mark.holds()) for mark in marks]
+    while left and rivals.any():
+        gains = [holds[rows].mean() - holds[rivals].mean() for _, holds in left]
+        best = int(np.argmax(np.round(gains, 9))) if parts else 0
+        is_enough = len(parts) > 1 or gains[best] < _LEAST_TO_NAME or rivals.sum() < len(rows) / 20
+        if parts and is_enough and (_joined(parts) not in taken or len(parts) == _MOST_VALUES):
+            break
+        mark, holds = left.pop(best)
+        parts.append(_phrase(mark))
+        rivals &= holds
+    return _joined(parts)
+
+
+def _joined(parts: list[str]) -> str:
+    text = " · ".join(parts)
+    return text[:1].upper() + text[1:]
+
+
+def _phrase(mark: Mark) -> str:
+    column, levels = mark.trait
+    name = shortened(plain(column.name.replace("_", " ")), 70)
+    if levels is None:
+        return f"{_side_of_amounts(mark)} {name}"
+    value = shortened(plain(mark.trait.value), 50)
+    if "?" in column.name or not levels or not isinstance(column, Shares):
+        return f"{name} {value}" if name.endswith("?") else f"{name}: {value}"
+    if value.lower() in _NO:
+        return f"no {name}"
+    if value.lower() in ("yes", "true"):
+        return name
+    if not isinstance(column.kind, Category | Ordered):
+        if column.levels[0] == 0 and levels == tuple(column.levels[1:]):
+            return name if len(levels) == 1 else f"has {name}"
+        if len(column.levels) > _MOST_VALUES and levels[0] == column.levels[0]:
+            return f"low {name}"
+        if len(column.levels) > _MOST_VALUES and levels[-1] == column.levels[-1]:
+            return f"high {name}"
+    return f"{name}: {value}"
+
+
+def _side_of_amounts(mark: Mark) -> str:
+    column = mark.trait.column
+    low, high = ("early", "late") if isinstance(column.kind, Date) else ("low", "high")
+    if mark.low == -np.inf:
+        return "no" if mark.high == 0 == np.nanmin(column.values) else low
+    return high if mark.high == np.inf else "mid-range"
