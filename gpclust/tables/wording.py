@@ -18,8 +18,11 @@ def quoted(text: str) -> str:
 
 
 def shortened(text: str, most: int) -> str:
-    """Without its middle, as long names often differ only at the end."""
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - (most + 1) // 2 :]}"
+    """On one line, and without words from its middle: long names often differ only at the end."""
+    if len(text := plain(text)) <= most:
+        return text
+    start, end = text[: most // 3], text[most // 3 + 3 - most :]
+    return f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
 
 
 def some_of(items: Sequence[str], most: int = 12) -> str:

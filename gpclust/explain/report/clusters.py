@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpclust.explain.report.traits import Trait, cluster_marks, outcome, short_name
+from gpclust.explain.report.traits import (
+    Trait,
+    cluster_marks,
+    heading,
+    outcome,
+    short_name,
+    yes_level,
+)
 from gpclust.methods.rules.exports.text import Sentence
 from gpclust.tables.describing.profiles import ALL, ColumnProfile, Profile, Shares
 from gpclust.tables.kinds.categories import Category
@@ -26,7 +33,7 @@ class Cluster(NamedTuple):
     traits: list[Trait]  # the most telling first
     n_telling: int  # how many of those its card shows
     outcomes: list[Trait]  # one for each described column
-    rules: list[tuple[int, Sentence]]  # each with its place among all the rules, from 1
+    rules: list[tuple[int, str]]  # each with its place among all the rules, from 1
 
 
 def describe_clusters(
@@ -40,6 +47,7 @@ def describe_clusters(
     order = np.lexsort((-profile.sizes, profile.clusters < 0)).tolist()
     features = [column for column in profile.columns if column not in described]
     found = cluster_marks(profile, features, order[:MOST_CARDS])
+    texts = [(place, (rule.label, _briefly(rule, features))) for place, rule in enumerate(rules, 1)]
     clusters, taken = [], set(names.values())
     for group, marks in zip(order, chain(found, [[]] * len(order)), strict=False):
         label = int(profile.clusters[group])
@@ -58,10 +66,21 @@ def describe_clusters(
                 [mark.trait for mark in marks],
                 max(n_telling, 1),
                 [outcome(column, group) for column in described],
-                [(place, rule) for place, rule in enumerate(rules, 1) if rule.label == label],
+                [
+                    (place, text)
+                    for place, (given, text) in texts
+                    if given in (label, names.get(label))
+                ],
             )
         )
     return clusters
+
+
+def _briefly(rule: Sentence, columns: list[ColumnProfile]) -> str:
+    text = rule.text
+    for name in (column.name for column in columns):
+        text = text.replace(repr(name), f"'{heading(name)}'")
+    return text
 
 
 def compared_traits(clusters: list[Cluster], described: list[ColumnProfile]) -> list[Trait]:
@@ -87,11 +106,14 @@ def _rows_for(trait: Trait, rows: list[Trait]) -> list[Trait]:
     """A row for each of its categories. A scale gets one row, of its upper end."""
     column, levels = trait
     if not levels or not isinstance(column, Shares):
-        return [trait]
+        return [] if rows and isinstance(column, Shares) and len(column.levels) == 1 else [trait]
+    if (yes := yes_level(column)) is not None:
+        # Its third answer, such as "does not apply", gets a row where it tells.
+        is_third = len(column.levels) == 3 and column.show(levels[0]).lower() not in ("yes", "no")
+        return [trait if is_third else Trait(column, (yes,))]
     if isinstance(column.kind, Category):
-        return (
-            _rows_of(column) if len(column.levels) == 2 else [Trait(column, (v,)) for v in levels]
-        )
+        is_settled = len(column.levels) <= 2 and rows
+        return [] if is_settled else [Trait(column, (level,)) for level in levels]
     if levels[0] == column.levels[0] and len(levels) < len(column.levels):
         trait = Trait(column, tuple(column.levels[len(levels) :]))
     return [] if any(row.levels for row in rows) else [trait]

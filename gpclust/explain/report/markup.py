@@ -4,6 +4,7 @@ import jinja2
 
 from gpclust import __version__
 from gpclust.explain.infix import number_text
+from gpclust.explain.report.traits import heading
 from gpclust.explain.report.trust import steadiness
 from gpclust.runtime.templates import html_environment
 from gpclust.runtime.wording import counted
@@ -21,6 +22,7 @@ def template(name: str, package: str = "gpclust.explain.report") -> jinja2.Templ
         "colour": _colour,
         "counted": counted,
         "exact": number_text,
+        "heading": heading,
         "percent": percent,
         "plain": plain,
         "shortened": shortened,

@@ -102,7 +102,7 @@ class Report:
         return {
             "ALL": ALL,
             "described": described,
-            "has_rules": bool(rules),
+            "n_rules": len(rules),
             "n_clusters": sum(cluster.label >= 0 for cluster in clusters),
             "clusters": clusters,
             "listed": listed,

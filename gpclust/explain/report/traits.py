@@ -10,11 +10,12 @@ from gpclust.tables.describing.showing import percent
 from gpclust.tables.kinds.categories import Category
 from gpclust.tables.kinds.dates import Date
 from gpclust.tables.kinds.ordered import Ordered
-from gpclust.tables.wording import plain, shortened
+from gpclust.tables.wording import shortened
 
 _MOST_VALUES, _MOST_CANDIDATES = 3, 30
 # A further value must tell a cluster from the rest this well, and a further part of a name this.
 _LEAST_GAIN, _LEAST_TO_NAME = 0.1, 0.2
+_LONGEST_NAME = 56
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
 
 
@@ -29,6 +30,8 @@ class Trait(NamedTuple):
         column = self.column
         if self.levels is None:
             return "median"
+        if self.levels and _is_tick_box(column):
+            return "given"
         *others, last = [column.show(level) for level in self.levels] or ["missing"]
         if others and isinstance(column, Shares) and not isinstance(column.kind, Category):
             if self.levels[-1] == column.levels[-1]:
@@ -101,7 +104,9 @@ def _levels_mark(column: Shares, group: int, rest: float) -> Mark:
     best, *others = np.argsort(-gains, kind="stable")[:_MOST_VALUES]
     choices = [[best]]
     if isinstance(column.kind, Category):
-        choices.append([best, *(k for k in others if gains[k] >= _LEAST_GAIN)])
+        # "Yes or no" would only say that the question applies.
+        if yes_level(column) is None:
+            choices.append([best, *(k for k in others if gains[k] >= _LEAST_GAIN)])
     else:
         places = list(range(len(gains)))
         choices += [part for cut in places[1:] for part in (places[:cut], places[cut:])]
@@ -135,10 +140,28 @@ def outcome(column: ColumnProfile, group: int) -> Trait:
     """What to say of a column that the user asked to see: of a flag, always the same side."""
     if not isinstance(column, Shares):
         return Trait(column, None if isinstance(column, Amounts) else ())
-    words = [column.show(level).lower() for level in column.levels]
-    is_flag = len(words) == 2 and {*words} <= {*_YES, *_NO}
-    place = int(words[1] in _YES) if is_flag else column.shares[group].argmax()
-    return Trait(column, (column.levels[place],))
+    yes = yes_level(column) if len(column.levels) == 2 else None
+    return Trait(column, (column.levels[column.shares[group].argmax()] if yes is None else yes,))
+
+
+def yes_level(column: Shares) -> float | None:
+    """The level that means yes, if there is one that means no too, and one more at most."""
+    if len(column.levels) > (3 if isinstance(column.kind, Category) else 2):
+        return None
+    levels = {column.show(level).lower(): level for level in column.levels}
+    pairs = zip(_YES, _NO, strict=True)
+    return next((levels[yes] for yes, no in pairs if {yes, no} <= levels.keys()), None)
+
+
+def heading(name: str, most: int = _LONGEST_NAME) -> str:
+    """A survey's export puts "Response" under each question that has no options."""
+    return shortened(name.removesuffix(": Response"), most)
+
+
+def _is_tick_box(column: ColumnProfile) -> bool:
+    if not isinstance(column, Shares) or not isinstance(column.kind, Category):
+        return False
+    return len(column.levels) == 1 and column.show(column.levels[0]) in column.name
 
 
 def short_name(profile: Profile, group: int, marks: list[Mark], taken: set[str]) -> str:
@@ -170,11 +193,13 @@ def _joined(parts: list[str]) -> str:
 
 def _phrase(mark: Mark) -> str:
     column, levels = mark.trait
-    name = shortened(plain(column.name.replace("_", " ")), 70)
+    name = heading(column.name.replace("_", " "))
+    is_sentence = "?" in column.name or len(column.name) > _LONGEST_NAME
     if levels is None:
-        return f"{_side_of_amounts(mark)} {name}"
-    value = shortened(plain(mark.trait.value), 50)
-    if "?" in column.name or not levels or not isinstance(column, Shares):
+        side = _side_of_amounts(mark)
+        return f"{name}: {side}" if is_sentence else f"{side} {name}"
+    value = shortened(mark.trait.value, 50)
+    if is_sentence or not levels or not isinstance(column, Shares):
         return f"{name} {value}" if name.endswith("?") else f"{name}: {value}"
     if value.lower() in _NO:
         return f"no {name}"

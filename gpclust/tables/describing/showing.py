@@ -57,5 +57,6 @@ def _rounded(number: float, width: float) -> str:
     if not 1e-4 <= size < 1e15:
         return f"{number + 0.0:.{_DIGITS}g}"
     decimals = _DIGITS - 1 - math.floor(math.log10(min(size, width or size)))
-    text = f"{number:{',' if size >= 1e4 else ''}.{min(max(decimals, 0), _MOST_DIGITS)}f}"
+    comma = "" if 1800 <= number <= 2100 and width < 200 else ","
+    text = f"{number:{comma}.{min(max(decimals, 0), _MOST_DIGITS)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
