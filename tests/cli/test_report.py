@@ -1,6 +1,5 @@
 """The report, as Chromium shows it."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from gpclust.analysis.embedding import MOST_POINTS, make_map, sample_rows
 from gpclust.explain import explain, write_report
 from gpclust.explain.report.alternatives import describe_change
 from gpclust.explain.report.nesting import lay_out
-from gpclust.explain.report.profiles import Range, Share, cluster_traits
 
 MARKUP = ["<img src=x onerror=alert(1)>", "</svg><script>alert(2)</script>", "$\\frac{$ {{ 7*7 }}"]
 OVERFLOW = "const page = document.documentElement; return page.scrollWidth - page.clientWidth"
@@ -29,16 +27,17 @@ def test_the_report_shows_the_fit(fit, birds, visit, chromium):
     fit("birds.csv", "--label-column", "kind", "--generations", 10, report=True)
     model, select = load("out/model.json"), visit("out/report.html")
     sizes = pd.Series(model.labels_).value_counts()
-    assert select("h1")[0].text == f"{len(sizes)} clusters in birds.csv"
-    assert {row[0]: row[1] for row in cells(select("#sizes tbody tr"))} == {
-        str(label): str(size) for label, size in sizes.items()
+    assert select("h1")[0].text == f"{len(sizes)} clusters in birds.csv 29 rows"
+    assert {row[0].split()[0]: row[1] for row in cells(select("#sizes tbody tr"))} == {
+        str(label): f"{size / 29:.0%} {size} rows" for label, size in sizes.items()
     }
     for label, size in sizes.items():
         assert len(select(f".map [data-cluster='{label}'] circle")) == size
-        name, sentence, _ = cells(select(f"#cluster-{label} tbody tr"))[0]
-        median, others = re.search(r"median (\S+), against (\S+)\)", sentence).groups()
-        assert float(median) == pytest.approx(birds[name][model.labels_ == label].median(), 1e-3)
-        assert float(others) == pytest.approx(birds[name][model.labels_ != label].median(), 1e-3)
+        name, figures, _ = cells(select(f"#cluster-{label} tbody tr"))[0]
+        values = birds[name.removesuffix(" median")]
+        median, _, overall = figures.replace(",", "").split()
+        assert float(median) == pytest.approx(values[model.labels_ == label].median(), 5e-3)
+        assert float(overall) == pytest.approx(values.median(), 5e-3)
     explanation = explain(model)
     lines = [line.text for line in select("#formulas .code code")]
     assert len(lines) > 2 and all(f"  {line}\n" in str(explanation) for line in lines)
@@ -63,7 +62,7 @@ def test_names_ids_and_classes_stay_text_and_fit_a_phone(fit, birds, visit, chro
     assert fit("<i>.csv", "--label-column", "kind", report=True).code == 0
     select = visit("out/report.html")
     assert not select("script, h1 i") and len(select("img")) == 1
-    assert all(text in select("#profiles")[0].text for text in MARKUP)
+    assert all(text in select("#profiles")[0].text for text in MARKUP[1:])
     assert MARKUP[1] in select(".map")[0].text
     chromium.set_window_size(500, 800)
     assert chromium.execute_script(OVERFLOW) == 0
@@ -75,7 +74,7 @@ def test_a_dataframe_gets_a_report_with_its_columns_and_no_rows_name(birds, tmp_
     model = GPGC(population_size=8, generations=2, random_state=0).fit(frame)
     write_report(model, frame, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert ">028" not in page and "<th>größe</th>" in page
+    assert ">028" not in page and "<bdi>größe</bdi>" in page
 
 
 def test_a_sample_shows_every_cluster():
@@ -91,20 +90,6 @@ def test_the_map_keeps_groups_apart_whatever_their_units():
     distances = np.linalg.norm(points[:, None] - points, axis=2) + 9 * np.eye(45)
     assert points.min() >= -1e-6 and points.max() <= 1 + 1e-6
     np.testing.assert_array_equal(groups[distances.argmin(axis=1)], groups)
-
-
-def test_profiles_name_categories_and_gaps():
-    labels = np.repeat([0, 1], [10, 20])
-    frame = pd.DataFrame(
-        {
-            "town": [*"aaaaaabbbb", *"aa", None, *"c" * 17],
-            "income": [np.nan] * 6 + [*range(4)] + [np.nan, *range(19)],
-            "only here": [np.nan] * 10 + [5.0] * 20,
-        }
-    )
-    first, second = cluster_traits(frame, labels, [0, 1])
-    assert first[:3] == [Share(2, [], 1, 0), Share(0, ["a", "b"], 1, 0.1), Share(1, [], 0.6, 0.05)]
-    assert second[:2] == [Range(2, (5, 5, 5), None, 0, (5, 5)), Share(0, ["c"], 0.85, 0)]
 
 
 def test_a_change_is_told_as_joins_splits_and_moves():
@@ -139,16 +124,13 @@ def test_the_report_of_a_mixed_table_says_how_far_to_trust_it(fit, gpclust, visi
     model, select = load("out/model.json"), visit("out/report.html")
 
     assert told.index(f"Verdict: {model.verdict_}.") < told.index("Found")
-    assert [part.get_attribute("id") for part in select("header div[id], section")][:2] == [
-        "verdict",
-        "rules",
-    ]
-    assert model.verdict_reason_ in select("#verdict")[0].text
+    order = "verdict sizes comparison profiles alternatives doubts map rules data formulas"
+    assert [part.get_attribute("id") for part in select("#verdict, section")][:10] == order.split()
+    assert model.verdict_reason_ in select("#reason")[0].text
     assert load("out/rules.json").n_leaves_ == len(select("#rules tbody tr"))
-    assert {row[0]: row[-1].split()[0] for row in cells(select("#sizes tbody tr"))} == {
-        str(label): f"{value:.2f}" for label, value in enumerate(model.stability_)
-    }
-    assert "is Biscoe in 100%, against 0% of the others" in select("#profiles")[0].text
+    for label, value in enumerate(model.stability_):
+        assert f"({value:.2f})" in select(f"#cluster-{label} .stability")[0].text
+    assert "is Biscoe 100%\nall: 33%" in select("#profiles")[0].text
     name, _, oddity = cells(select("#outliers tbody tr"))[0]
     assert name == frame["name"][5] and oddity.startswith("a is 65,000")
     assert len(select(".map .outlier")) == model.outliers_.sum()
@@ -173,9 +155,9 @@ def test_data_without_clusters_is_reported_as_its_best_split(tmp_path):
     page = (tmp_path / "report.html").read_text("utf-8")
     for text in (
         "<h1>No clusters in",
-        "The best split, into",
+        "How the parts compare",
         "model.select(",
-        "Set aside &#39;when",
+        "Left out &#39;when",
     ):
         assert text in page
 

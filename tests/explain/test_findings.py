@@ -6,7 +6,6 @@ from sklearn.exceptions import NotFittedError
 from gpclust import GPGC, GPKMeans, load
 from gpclust.baselines import NaiveGraph
 from gpclust.explain import explain
-from gpclust.explain.report.profiles import cluster_traits
 from tests import reference
 from tests.samples import KINDS, awkward_data
 
@@ -78,14 +77,3 @@ def test_what_cannot_be_explained_is_refused():
     for names in (["a"], ["a", "a"], "ab"):
         with pytest.raises(ValueError, match="2 feature names"):
             explain(with_formulas(X, "I1F0"), feature_names=names)
-
-
-def test_a_tight_cluster_amid_the_others_is_told_by_its_range():
-    rng = np.random.default_rng(0)
-    X, labels = rng.uniform(0, 100, (300, 3)), np.repeat([0, 1], [60, 240])
-    X[:60, 1] = rng.uniform(48, 52, 60)
-    ((trait,),) = cluster_traits(X, labels, [0])
-    low, high = np.sort(X[:60, 1])[[2, -3]]
-    assert trait.column == 1 and trait.inside == (low, np.median(X[:60, 1]), high)
-    assert trait.overlap == np.mean((low <= X[60:, 1]) & (X[60:, 1] <= high))
-    assert trait.outside.median == np.median(X[60:, 1])

@@ -52,7 +52,7 @@ def test_a_polars_frame_is_fitted_and_reported_as_a_pandas_one(model, report):
 def test_names_come_from_the_fit_or_else_from_the_table(report):
     named, bare = GPGC(**QUICK).fit(pd.DataFrame(COLUMNS)), GPGC(**QUICK).fit(ROWS)
     page, text = report(named, pd.DataFrame(COLUMNS)), str(explain(named))
-    assert "<th>column_names</th>" in page
+    assert "<bdi>column_names</bdi>" in page
     for make in TABLES.values():
         assert report(bare, make(COLUMNS)) == page and str(explain(bare, make(COLUMNS))) == text
     assert report(named, ROWS) == report(named, ROWS.tolist()) == page
@@ -84,10 +84,10 @@ def test_a_report_takes_labels_and_names_of_any_library(tmp_path):
     for make in SEQUENCES:
         labels, names, ids = make([0, 1] * 10), make([*COLUMNS]), make([*"abcdefghij"] * 2)
         rows = Rows(model.schema_.renamed(list(map(str, names))), np.array(ROWS, float))
-        Report(rows, model.preparation_, labels, "t", ids, classes=ids).write(tmp_path / "r")
+        Report(rows, model.preparation_, labels, "t", ids).write(tmp_path / "r")
         pages.add((tmp_path / "r").read_text("utf-8"))
     (page,) = pages
-    assert "<bdi>b</bdi> (20%)" in page and "<th>index</th>" in page
+    assert "<bdi>index</bdi>" in page
 
 
 @pytest.mark.parametrize("make", TABLES.values(), ids=TABLES)

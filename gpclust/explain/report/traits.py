@@ -15,7 +15,7 @@ from gpclust.tables.wording import shortened
 _MOST_VALUES, _MOST_CANDIDATES = 3, 30
 # A further value must tell a cluster from the rest this well, and a further part of a name this.
 _LEAST_GAIN, _LEAST_TO_NAME = 0.1, 0.2
-_LONGEST_NAME = 56
+_LONGEST_NAME, _FEW_RIVALS = 56, 0.05
 _YES, _NO = ("yes", "true", "1"), ("no", "false", "0")
 
 
@@ -177,8 +177,10 @@ def short_name(profile: Profile, group: int, marks: list[Mark], taken: set[str])
     while left and rivals.any():
         gains = [holds[rows].mean() - holds[rivals].mean() for _, holds in left]
         best = int(np.argmax(np.round(gains, 9))) if parts else 0
-        is_enough = len(parts) > 1 or gains[best] < _LEAST_TO_NAME or rivals.sum() < len(rows) / 20
-        if parts and is_enough and (_joined(parts) not in taken or len(parts) == _MOST_VALUES):
+        name = _joined(parts)
+        adds_little = gains[best] < _LEAST_TO_NAME or rivals.sum() < _FEW_RIVALS * len(rows)
+        is_enough = adds_little or len(parts) > 1 or len(name) > _LONGEST_NAME
+        if len(parts) == _MOST_VALUES or (parts and is_enough and name not in taken):
             break
         mark, holds = left.pop(best)
         parts.append(_phrase(mark))
