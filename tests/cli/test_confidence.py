@@ -32,5 +32,9 @@ def test_fit_and_predict_give_each_rows_confidence(fit, gpclust, birds):
     assert gpclust("predict", "out", "new.csv", "--confidence").out.endswith("0.000000,True\n")
 
     fit("birds.csv", "--overwrite", method="kmeans")
-    assert sorted(path.name for path in Path("out").iterdir()) == ["labels.csv", "model.json"]
+    assert sorted(path.name for path in Path("out").iterdir()) == [
+        "labels.csv",
+        "model.json",
+        "profile.csv",
+    ]
     assert "gives no confidence" in gpclust("predict", "out", "birds.csv", "--confidence").error()

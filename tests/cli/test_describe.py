@@ -60,7 +60,8 @@ def test_a_described_column_is_in_the_profile_and_not_in_the_fit(fit, shop):
 
 def test_what_cannot_be_described_is_refused_with_the_cause(fit, shop):
     assert "did you mean 'churn'?" in fit("shop.csv", "--describe", "chrun").error()
-    assert "cannot be described: ids or names" in fit("shop.csv", "--describe", "customer").error()
+    names = "--describe", "customer", "--describe", "value"
+    assert "cannot be described: ids or names" in fit("shop.csv", *names).error()
     both = "--describe", "visits", "--keep-column", "visits"
     assert "both a feature and only described" in fit("shop.csv", *both).error()
 

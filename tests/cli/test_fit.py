@@ -32,6 +32,7 @@ def test_fit_writes_what_the_estimator_finds_beside_the_ids(fit, birds):
     assert sorted(path.name for path in Path("out").iterdir()) == [
         "labels.csv",
         "model.json",
+        "profile.csv",
         "report.html",
         "rules.json",
     ]
@@ -110,6 +111,7 @@ def test_an_earlier_fit_is_replaced_only_when_asked_and_then_wholly(fit, birds):
         "labels.csv",
         "model.json",
         "notes.txt",
+        "profile.csv",
     ]
     assert "also an input" in fit("out/labels.csv", "--overwrite").error()
 

@@ -100,7 +100,7 @@ def test_the_model_is_safe_before_the_simplifying(number, fit, gpclust, birds, m
     with monkeypatch.context() as patch:
         patch.setattr(fit_folder, "find", lambda *_: signal.raise_signal(number))
         assert in_child(lambda: fit("birds.csv", "--overwrite").code) == -number
-    assert set(visible("out")) == {"labels.csv", "model.json"}
+    assert set(visible("out")) == {"labels.csv", "model.json", "profile.csv"}
     assert load("out/model.json").formulas_ == load("whole/model.json").formulas_
     assert gpclust("predict", "out", "birds.csv").out == Path("out/labels.csv").read_text("utf-8")
     assert "exists" in fit("birds.csv").error() and not litter("out")
@@ -192,7 +192,12 @@ def test_a_failed_write_from_python_names_the_path(fit, birds):
 def test_fit_writes_into_the_current_folder_beside_other_files(fit, birds):
     for k in (2, 3):
         assert fit("birds.csv", "--out", ".", "--overwrite", method="kmeans++", k=k).code == 0
-    assert set(visible(".")) == {"birds.csv", "labels.csv", "model.json"} and not litter(".")
+    assert set(visible(".")) == {
+        "birds.csv",
+        "labels.csv",
+        "model.json",
+        "profile.csv",
+    } and not litter(".")
     assert pd.read_csv("labels.csv")["cluster"].nunique() == 3
 
 

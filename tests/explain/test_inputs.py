@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -49,12 +51,18 @@ def test_a_polars_frame_is_fitted_and_reported_as_a_pandas_one(model, report):
         np.testing.assert_array_equal(getattr(first, method)(theirs), getattr(second, method)(ours))
 
 
+def without_sql(page):
+    """The schema of an array knows no ranges, so its SQL also reads true and false as numbers."""
+    return re.sub("<pre>.*</pre>", "", page, flags=re.DOTALL)
+
+
 def test_names_come_from_the_fit_or_else_from_the_table(report):
     named, bare = GPGC(**QUICK).fit(pd.DataFrame(COLUMNS)), GPGC(**QUICK).fit(ROWS)
     page, text = report(named, pd.DataFrame(COLUMNS)), str(explain(named))
     assert "<bdi>column_names</bdi>" in page
     for make in TABLES.values():
-        assert report(bare, make(COLUMNS)) == page and str(explain(bare, make(COLUMNS))) == text
+        assert without_sql(report(bare, make(COLUMNS))) == without_sql(page)
+        assert str(explain(bare, make(COLUMNS))) == text
     assert report(named, ROWS) == report(named, ROWS.tolist()) == page
     for make in SEQUENCES:
         assert str(explain(bare, feature_names=make([*COLUMNS]))) == text

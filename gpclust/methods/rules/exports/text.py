@@ -12,6 +12,7 @@ from gpclust.methods.rules.exports.reading import gap_codes
 from gpclust.methods.rules.model import Above, Among, Condition, Missing, Rule, RuleModel, all_tests
 from gpclust.methods.rules.thresholds import first_day
 from gpclust.runtime.wording import counted, listed
+from gpclust.tables.describing.showing import percent, with_currency
 from gpclust.tables.kinds.base import Kind
 from gpclust.tables.kinds.categories import Category, Value
 from gpclust.tables.kinds.dates import Date
@@ -96,11 +97,6 @@ def notes(model: RuleModel) -> Iterator[str]:
         yield f"No rule gives the {labels} {listed([*unused[:_MOST_LISTED], *rest])}."
 
 
-def percent(share: float) -> str:
-    """Only none is 0%, and only all is 100%."""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
-
-
 def _conditions(model: RuleModel, rule: Rule) -> list[str]:
     """Those on one column come together, and a lower and an upper bound become one."""
     columns = [condition.test.columns for condition in rule.conditions]
@@ -151,9 +147,7 @@ def _value(number: float, kind: Kind) -> str:
     if isinstance(kind, Percentage):
         return f"{exact.scaleb(2):,f}%"
     if isinstance(kind, Money):
-        if kind.unit[0].isalpha() and kind.unit[-1] != "$":
-            return f"{exact:,f} {kind.unit}"
-        return f"{'-' if number < 0 else ''}{kind.unit}{abs(exact):,f}"
+        return with_currency(f"{exact:,f}", kind)
     return f"{exact:,f}" if 1e4 <= abs(number) < 1e15 else number_text(number)
 
 
