@@ -144,7 +144,8 @@ class Fit:
         """The rules, and their section of the report."""
         self.say("Searching for rules that describe the clusters.")
         try:
-            rules, section = rules_section(self.table, self.model.labels_, seed, n_jobs)
+            labels, names = self.model.labels_, given_names(self.model)
+            rules, section = rules_section(self.table, labels, seed, n_jobs, names)
         except Exception as error:  # The report is worth having without them.
             self.say(f"Note: there are no rules, as their search failed: {error!r}")
             return None, ""

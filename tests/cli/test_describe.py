@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from gpclust import GPGC, ClusterRules, InputError, load
+from gpclust.baselines.nearest import NearestCentre
 from gpclust.explain import write_report
 
 FIRST_SCREEN = "return document.querySelector('#sizes').getBoundingClientRect().bottom"
@@ -139,3 +140,19 @@ def test_the_first_screen_says_who_each_cluster_is(fit, shop, visit, chromium):
         assert all(part in by_label[labels[row]] for part in (*words, rules[labels[row]]))
     assert chromium.execute_script(FIRST_SCREEN) < 800
     assert "secret" not in chromium.page_source and "€" not in chromium.page_source
+
+
+def test_given_names_reach_every_output_as_text(fit, gpclust, shop, monkeypatch):
+    name = "=<i>best"
+    monkeypatch.setattr(NearestCentre, "given_names", lambda _: {1: name}, raising=False)
+    fit("shop.csv", "--ignore-column", "value", method="kmeans++", report=True)
+    labels = pd.read_csv("out/labels.csv", keep_default_na=False)
+    assert labels.name.tolist() == [f"'{name}" if k == 1 else "" for k in labels.cluster]
+    assert gpclust("predict", "out", "shop.csv").out.splitlines()[0].endswith("cluster,name")
+    assert [*written_profile()] == ["cluster 0", f"'{name}", "cluster 2", "all rows"]
+    assert [*load("out/model.json").profile(shop)] == [0, name, 2, "all rows"]
+    by_rules = load("out/rules.json").predict(shop).tolist()
+    assert by_rules == [name if k == 1 else f"cluster {k}" for k in labels.cluster]
+    page = Path("out/report.html").read_text("utf-8")
+    assert "<bdi>=&lt;i&gt;best</bdi></a>" in page and name not in page
+    assert "No short rule" not in page

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpclust.explain.report.rules import cluster_name
 from gpclust.explain.report.traits import (
     Trait,
     cluster_marks,
@@ -69,7 +70,7 @@ def describe_clusters(
                 [
                     (place, text)
                     for place, (given, text) in texts
-                    if given in (label, names.get(label))
+                    if given in (label, cluster_name(label, names))
                 ],
             )
         )

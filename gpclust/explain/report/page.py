@@ -149,7 +149,8 @@ def write_report(
     facts = {"method": type(model).__name__, "seed": str(model.seed_)}
     notes = [f"Left out {quoted(c.name)}: {c.reason}." for c in rows.schema if not c.is_used]
     row_names = row_names_in(X if isinstance(X, pd.DataFrame | pd.Series) else numbers)
-    rules = rules_section(rows, labels, model.seed_, getattr(model, "n_jobs", None))
+    n_jobs = getattr(model, "n_jobs", None)
+    rules = rules_section(rows, labels, model.seed_, n_jobs, given_names(model))
     partition = rows, model.preparation_, labels, "the data", row_names, description
     Report(*partition, [] if described is None else [described], facts, notes, *rules).write(path)
 
