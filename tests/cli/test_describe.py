@@ -7,8 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from gpclust import GPGC, ClusterRules, InputError, load
-from gpclust.baselines.nearest import NearestCentre
+from gpclust import GPGC, AdaptiveGPGC, ClusterRules, InputError, load
 from gpclust.explain import write_report
 
 FIRST_SCREEN = "return document.querySelector('#sizes').getBoundingClientRect().bottom"
@@ -144,8 +143,16 @@ def test_the_first_screen_says_who_each_cluster_is(fit, shop, visit, chromium):
 
 def test_given_names_reach_every_output_as_text(fit, gpclust, shop, monkeypatch):
     name = "=<i>best"
-    monkeypatch.setattr(NearestCentre, "given_names", lambda _: {1: name}, raising=False)
-    fit("shop.csv", "--ignore-column", "value", method="kmeans++", report=True)
+    monkeypatch.setattr(AdaptiveGPGC, "given_names", lambda _: {1: name}, raising=False)
+    fit(
+        "shop.csv",
+        "--ignore-column",
+        "value",
+        "--n-clusters",
+        3,
+        method="gpgc-adaptive",
+        report=True,
+    )
     labels = pd.read_csv("out/labels.csv", keep_default_na=False)
     assert labels.name.tolist() == [f"'{name}" if k == 1 else "" for k in labels.cluster]
     assert gpclust("predict", "out", "shop.csv").out.splitlines()[0].endswith("cluster,name")

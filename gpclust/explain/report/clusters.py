@@ -92,8 +92,11 @@ def compared_traits(clusters: list[Cluster], described: list[ColumnProfile]) -> 
         if sum(map(len, by_column.values())) >= _MOST_ROWS:
             break
         rows = by_column.setdefault(trait.column, [])
-        rows += [row for row in _rows_for(trait, rows) if row not in rows]
-    return traits + list(chain(*by_column.values()))
+        is_main = any(trait in cluster.traits[:2] for cluster in clusters)
+        rows += [row for row in _rows_for(trait, rows, is_main) if row not in rows]
+    return traits + [
+        t for rows in by_column.values() for t in sorted(rows, key=lambda t: t.levels or ())
+    ]
 
 
 def _rows_of(column: ColumnProfile) -> list[Trait]:
@@ -103,8 +106,8 @@ def _rows_of(column: ColumnProfile) -> list[Trait]:
     return [Trait(column, (level,)) for level in column.levels[commonest]]
 
 
-def _rows_for(trait: Trait, rows: list[Trait]) -> list[Trait]:
-    """A row for each of its categories. A scale gets one row, of its upper end."""
+def _rows_for(trait: Trait, rows: list[Trait], is_main: bool) -> list[Trait]:
+    """A row for each category. A scale gets one, of its upper end, and more for main traits."""
     column, levels = trait
     if not levels or not isinstance(column, Shares):
         return [] if rows and isinstance(column, Shares) and len(column.levels) == 1 else [trait]
@@ -117,4 +120,4 @@ def _rows_for(trait: Trait, rows: list[Trait]) -> list[Trait]:
         return [] if is_settled else [Trait(column, (level,)) for level in levels]
     if levels[0] == column.levels[0] and len(levels) < len(column.levels):
         trait = Trait(column, tuple(column.levels[len(levels) :]))
-    return [] if any(row.levels for row in rows) else [trait]
+    return [trait] if is_main or not any(row.levels for row in rows) else []

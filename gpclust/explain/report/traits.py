@@ -210,10 +210,8 @@ def _phrase(mark: Mark) -> str:
     if not isinstance(column.kind, Category | Ordered):
         if column.levels[0] == 0 and levels == tuple(column.levels[1:]):
             return name if len(levels) == 1 else f"has {name}"
-        if len(column.levels) > _MOST_VALUES and levels[0] == column.levels[0]:
-            return f"low {name}"
-        if len(column.levels) > _MOST_VALUES and levels[-1] == column.levels[-1]:
-            return f"high {name}"
+        if len(levels) > 1:
+            return f"{'low' if levels[0] == column.levels[0] else 'high'} {name}"
     return f"{name}: {value}"
 
 
