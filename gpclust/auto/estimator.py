@@ -1,10 +1,12 @@
 """The AdaptiveGPGC estimator: its parameters, its fit, and what a fitted model can do."""
 
+import copy
 import time
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -29,9 +31,22 @@ from gpclust.auto.front import candidates_frame, check_frames, front_frame, made
 from gpclust.auto.neighbors import NeighborGraph
 from gpclust.auto.pipeline import Outcome, find_clusters
 from gpclust.auto.sample import Sample, neighborhood_size, sample_of, uniform_rows
+from gpclust.auto.steering import following
+from gpclust.auto.steering.demands import Demands, checked_weights, feature_weights
+from gpclust.auto.steering.segments import (
+    FOLLOWED,
+    STEERED,
+    Examples,
+    SavedExamples,
+    SavedSegments,
+    Segments,
+    default_name,
+    named_rows,
+)
+from gpclust.auto.steering.steered import Steered
 from gpclust.auto.training import Training
 from gpclust.auto.trial import Settings, Trial
-from gpclust.auto.trust.trusted import TRUST_FIELDS, Trusted
+from gpclust.auto.trust.trusted import TRUST_FIELDS
 from gpclust.auto.views import Cells, View
 from gpclust.auto.words import MATRICES, WORDS, words_between
 from gpclust.formats import fields
@@ -50,16 +65,21 @@ from gpclust.models import protocol
 from gpclust.models.terminals import columns_read
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
+from gpclust.runtime.sklearn_internals import Interval, StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
 from gpclust.tables.estimators import AnyTable
 from gpclust.tables.preparation import new_numbers, prepare
 from gpclust.tables.scaling import SCALES, fit_scaling
+from gpclust.tables.schema import Rows
 from gpclust.tables.wild import are_wild
 
 _DEPTH = 4
 # A column of more categories than this may be of names, which a file for sharing must not list.
 _MOST_SHARED_CATEGORIES = 20
+# The parameters that say how rows are measured, which a fit takes over from the model it is like.
+_MEASURING = ("scale", "metric", "weights", "select_features")
+# Steered clusters are predicted by the nearest centre if that gives this share of their own rows.
+_BY_CENTRES = 0.97
 
 
 class _NoRowsError(InputError, AttributeError):
@@ -67,7 +87,7 @@ class _NoRowsError(InputError, AttributeError):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class AdaptiveGPGC(AnyTable, Trusted, GPClusterer):
+class AdaptiveGPGC(AnyTable, Steered, GPClusterer):
     """Tries several kinds of clustering, and keeps the result on which they agree most.
 
     It selects and scales the columns. Then k-means, two Gaussian mixtures, graph communities and
@@ -77,11 +97,15 @@ class AdaptiveGPGC(AnyTable, Trusted, GPClusterer):
 
     Parameters
     ----------
-    n_clusters : int, optional
+    n_clusters : int or (int, int), optional
         The model is the row of `front_` with this many clusters, which is made if there is none.
-    min_cluster_size : int, optional
-        No cluster is smaller, whatever `n_clusters` says. By default half of `n_neighbors`, but
-        for a group that lies far from all other rows.
+        Given the least and the most, it is the best row among those.
+    min_cluster_size : int or float, optional
+        No cluster has fewer rows, or under 1 a smaller share of them. By default half of
+        `n_neighbors`, but for a group that lies far from all other rows.
+    weights : mapping, optional
+        A factor for a column's distances, such as ``{"income": 2}``. A weighted column is always
+        used, and 0 leaves it out.
     select_features : bool
         Whether to measure distances only in the columns that carry structure. Turn it off if a
         column matters although it is independent of all the others.
@@ -117,9 +141,17 @@ time_limit, checkpoint, checkpoint_interval
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
+        Each row's cluster number. `teach`, `merge` and `like` can leave numbers unused.
     n_clusters_ : int
+    names_ : dict
+        Each cluster's number and name. One that nobody has named is "cluster 3".
+    examples_ : dict
+        The position and name of each row that was named.
+    doubts_ : DataFrame
+        The examples that disagree with the rest: their `name`, and a `likelier` one.
     family_ : str
         What made the clusters: "valleys", "communities", "k-means", "tied mixture" or "mixture".
+        It is "steered" after `teach`, `merge`, `split` or `like`.
     view_ : str
         The scaling that they were made in: "minmax", "robust", "standard", "unscaled" or "cosine".
     verdict_, verdict_reason_ : str
@@ -127,7 +159,7 @@ time_limit, checkpoint, checkpoint_interval
     confidence_, outliers_ : ndarray of shape (n_samples,)
         From 0 to 1, and booleans. `assess` gives them for new rows.
     stability_ : ndarray of shape (n_clusters,)
-        From 0 to 1: how well each cluster is found again in random parts of the rows.
+        From 0 to 1, in the order of `names_`: how well each is found again in parts of the rows.
     selected_features_ : ndarray
         The features in which distances are measured.
     schema_, set_aside_
@@ -161,8 +193,11 @@ time_limit, checkpoint, checkpoint_interval
         As for `GPGC`.
     """
 
-    n_clusters: int | None = parameter(None, at_least(1), None)
-    min_cluster_size: int | None = parameter(None, at_least(1), None)
+    n_clusters: int | tuple[int, int] | None = parameter(None, at_least(1), tuple, list, None)
+    min_cluster_size: float | None = parameter(
+        None, at_least(1), Interval(Real, 0, 1, closed="neither"), None
+    )
+    weights: Mapping[Any, float] | None = parameter(None, Mapping, None)
     select_features: bool = parameter(True, "boolean")
     n_neighbors: int | None = parameter(None, at_least(1), None)
     n_candidates: int = parameter(4, at_least(1))
@@ -177,10 +212,12 @@ time_limit, checkpoint, checkpoint_interval
     mutation_rate: float = 0.3
 
     traits = TRAITS
-    _caches = ("_training", "_members")
+    _caches = ("_training", "_members", "_centres")
     saved_fields: ClassVar[Mapping[str, fields.Field]] = {
         **fields.EVOLVED,
-        "labels_": fields.Indices(("rows",), into="clusters", training=True),
+        "_segments": SavedSegments(),
+        "labels_": fields.Indices(("rows",), into="cluster numbers", training=True),
+        "examples_": SavedExamples(training=True),
         "links_": fields.Indices(("rows",), into="rows", training=True),
         "merges_": fields.Indices(("merges", "ends"), into="rows", training=True),
         "selected_features_": fields.Indices(("selected features",), into="features"),
@@ -214,17 +251,34 @@ time_limit, checkpoint, checkpoint_interval
         **TRUST_FIELDS,
     }
 
-    def fit(self, X: ArrayLike, y: object = None, *, tables: NeighborTables | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        *,
+        examples: Examples | None = None,
+        like: "AdaptiveGPGC | None" = None,
+        tables: NeighborTables | None = None,
+    ) -> Self:
         """Cluster the rows of X, an array, a frame or a file's path. `y` and `tables` are ignored.
+
+        `examples` name some rows, as for `teach`. With `like`, the clusters are that fitted
+        model's, brought up to date with their numbers and names. X is then read by its schema, and
+        its `scale`, `metric`, `weights` and `select_features` replace any left at the default.
 
         On Ctrl-C in the search the fit ends with the best formula so far, and then the interrupt
         goes on up.
         """
         started = time.monotonic()
         self._check_parameters()
+        if like is not None:
+            like = self._measuring_like(like)
+            X = Rows(like.schema_, new_numbers(like, X, warn=True))  # type: ignore[assignment]
         prepared = prepare(self, X)
-        self._require_room(prepared.rows, prepared.varying)
-        cells = Cells(prepared, self.metric)
+        demands = self._demands(len(prepared.rows))
+        examples = named_rows({} if examples is None else examples, len(prepared.rows))
+        self._require_memory(prepared.rows, self._grammar(prepared.varying))
+        cells = Cells(prepared, self.metric, feature_weights(self.weights, prepared))
         evolutions: list[Evolution] = []
 
         def evolve(trial: Trial) -> Formula:
@@ -232,16 +286,29 @@ time_limit, checkpoint, checkpoint_interval
             return self._evolve(evolutions[0], trial.graph, trial.min_size)
 
         settings = Settings(*(getattr(self, name) for name in Settings._fields))
-        outcome = find_clusters(cells, self._columns(cells), settings, evolve)
+        settings = settings._replace(n_clusters=demands.counts, min_cluster_size=demands.least_size)
+        outcome = find_clusters(
+            cells, self._columns(cells, like), settings, evolve, like and like.view_
+        )
+        if like is None and demands.is_strict:
+            pool = outcome.pool
+            labels = pool.front[outcome.n_clusters].labels[pool.training.sample.places]
+            demands.require(labels)
         [evolution] = evolutions
         self.seed_, self.stop_reason_ = evolution.seed, evolution.stop_reason
         self.history_ = evolution.history()
         self._cell_limits, self._has_wild_cell = cells.limits, cells.has_wild_cell
         self._keep(outcome)
-        if self.n_clusters not in (None, self.n_clusters_):
+        if like is not None:
+            self._follow(like, prepared.numbers)
+        elif demands.counts and self.n_clusters_ not in demands.counts:
             cause = "min_cluster_size" if self.min_cluster_size else "the number of distinct rows"
             message = f"Found {self.n_clusters_} clusters, not n_clusters={self.n_clusters}"
             warnings.warn(f"{message}, which {cause} does not allow.", stacklevel=2)
+        if examples:
+            self.teach(examples)
+            if like is None:
+                self._renumber()
         evolution.finish()
         return self
 
@@ -276,8 +343,12 @@ time_limit, checkpoint, checkpoint_interval
         return similarities(self._parsed(), first, second, everyone, words)
 
     def select(self, row: int) -> Self:
-        """Become the model in the row of `front_` with this index, and return self."""
+        """Become the model in the row of `front_` with this index, and return self.
+
+        Names, examples and edits are forgotten, since they were of other clusters.
+        """
         self.labels_ = self.labels_for(row)
+        self._segments, self.examples_ = Segments.unnamed(int(self.labels_.max()) + 1), {}
         graph, (members, places, _) = self._training.graph, self._sample
         self.front_ = self.front_.assign(selected=self.front_.index == row)
         self.formulas_, self.n_clusters_ = [self.front_.formula[row]], int(self.labels_.max()) + 1
@@ -287,9 +358,7 @@ time_limit, checkpoint, checkpoint_interval
         self.links_ = members[np.where(is_member, links[places], places)]
         self.merges_, self.n_pieces_ = members[merges], self.n_clusters_ + len(merges)
         self.features_used_ = columns_read([formula])
-        self.objective_value_ = objective_of(graph, labels)
-        vars(self).pop("fitness_", None)
-        self._forget_trust()
+        self._forget_measures()
         return self
 
     def labels_for(self, row: int) -> np.ndarray:
@@ -309,11 +378,15 @@ time_limit, checkpoint, checkpoint_interval
 
     @property
     def family_(self) -> str:
-        return self._selected.family
+        return STEERED if self._segments.steps else self._selected.family
 
     @property
     def filled_rows_(self) -> np.ndarray:
         return self._training.rows
+
+    @cached_property
+    def objective_value_(self) -> float:  # type: ignore[override]
+        return objective_of(self._training.graph, renumbered(self.labels_[self._sample.members]))
 
     @cached_property
     def fitness_(self) -> float:
@@ -322,6 +395,11 @@ time_limit, checkpoint, checkpoint_interval
 
     def structure(self) -> protocol.Structure:
         chosen, steps = self._selected, list[protocol.Step]([protocol.InView(self.view_)])
+        if self.family_ == STEERED:
+            steps.append(protocol.Steered(sorted(self._segments.steps)))
+            return protocol.Structure(
+                self._parsed(), True, steps, self.selected_features_, WORDS, False
+            )
         if self.summary_size_:
             steps.append(protocol.Summarise(self.summary_size_))
         if chosen.family == VALLEYS:
@@ -352,7 +430,8 @@ time_limit, checkpoint, checkpoint_interval
         return LinkReplay(graph.rows, graph.candidates, links, graph.words, finish)
 
     def reading_options(self) -> dict[str, Any]:
-        return super().reading_options() | {"prefers_vectors": self.metric == "cosine"}
+        own = {"prefers_vectors": self.metric == "cosine", "weights": checked_weights(self.weights)}
+        return super().reading_options() | own
 
     def for_sharing(self) -> Self:
         """It names the categories that a formula reads, and those of a selected column of few."""
@@ -374,18 +453,58 @@ time_limit, checkpoint, checkpoint_interval
         fields.require(terminals_in(*formulas) <= {*known}, "the front reads an unknown terminal")
         if hasattr(self, "rows_"):
             joined = merged_labels(link_components(self.links_), self.merges_)
-            fields.require(np.array_equal(joined, self.labels_), "the merges give other labels")
+            is_same = np.array_equal(joined, renumbered(self.labels_))
+            fields.require(is_same, "the merges give other labels")
+            fields.require({*self.labels_.tolist()} == {*self.names_}, "the names are of others")
         if sample := vars(self).get("_sample"):
             is_sound = len(sample.members) > self.n_neighbors_ and (sample.masses > 0).all()
             fields.require(is_sound, "the sample is too small or has a row of no mass")
 
-    def _require_room(self, rows: np.ndarray, varying: list[int]) -> None:
-        if (self.n_clusters or 1) * (self.min_cluster_size or 1) > len(rows):
-            raise InputError(
-                f"There are {len(rows):,} rows, too few for n_clusters={self.n_clusters} and "
-                f"min_cluster_size={self.min_cluster_size}."
-            )
-        self._require_memory(rows, self._grammar(varying))
+    def _demands(self, n_rows: int) -> Demands:
+        return Demands.of(self.n_clusters, self.min_cluster_size, n_rows)
+
+    def _measuring_like(self, like: object) -> "AdaptiveGPGC":
+        """Take over its way to measure, and return a copy, since it may be this very model."""
+        if not isinstance(like, AdaptiveGPGC):
+            raise InputError(f"like takes a fitted AdaptiveGPGC, not a {type(like).__name__}.")
+        like._require_rows()
+        for name in _MEASURING:
+            if getattr(self, name) == getattr(AdaptiveGPGC, name):
+                setattr(self, name, getattr(like, name))
+        return copy.copy(like)
+
+    def _follow(self, like: "AdaptiveGPGC", numbers: np.ndarray) -> None:
+        """Become the earlier model's segments. This fit's candidates may redraw their borders."""
+        rows, is_unknown, _ = like._prepared_new(numbers)
+        earlier = following.Earlier(
+            like.rows_,
+            like.labels_,
+            lambda moved: like._labels_of(moved, is_unknown),
+            like._segments,
+            like._centres is not None,
+        )
+        least = self._demands(len(rows)).least_size or 0
+        labels = following.follow(earlier, rows, self._training, self._partitions, least)
+        self._segments = like._segments
+        self._become(labels, like.names_, FOLLOWED, labels.tolist())
+
+    def _set_labels(self, labels: np.ndarray) -> None:
+        _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+        self.labels_, self.links_, self.merges_ = labels, firsts[places], self.merges_[:0]
+        self.n_clusters_ = self.n_pieces_ = len(firsts)
+        self._forget_measures()
+
+    def _renumber(self) -> None:
+        """From 0, as after any fit. Nobody has seen the numbers yet."""
+        given, (labels, earlier) = self.given_names(), pd.factorize(self.labels_)
+        names = {k: given.get(old, default_name(k)) for k, old in enumerate(earlier.tolist())}
+        self._segments = self._segments._replace(names=names, n_numbers=len(names))
+        self._set_labels(labels)
+
+    def _forget_measures(self) -> None:
+        for name in ("fitness_", "objective_value_", "_centres"):
+            vars(self).pop(name, None)
+        self._forget_trust()
 
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:
         size = neighborhood_size(n_rows, self.n_neighbors)
@@ -393,9 +512,13 @@ time_limit, checkpoint, checkpoint_interval
         n_in_sample = min(n_rows, self.max_samples or n_rows)
         return n_in_sample * (240 * size + scoring) + n_rows * 40 * n_features
 
-    def _columns(self, cells: Cells) -> np.ndarray:
+    def _columns(self, cells: Cells, like: "AdaptiveGPGC | None") -> np.ndarray:
         """Those to measure in. A search that is resumed keeps any that its formulas read."""
         columns = cells.select(self.select_features, self.n_jobs)
+        if like is not None:
+            columns = np.union1d(
+                columns, np.intersect1d(like.selected_features_, cells.select(False, 1))
+            )
         if self.checkpoint and Path(self.checkpoint).exists():
             read = columns_read(Checkpoint(Path(self.checkpoint), {}).formulas())
             columns = np.union1d(columns, read[read < cells.prepared.rows.shape[1]])
@@ -445,12 +568,14 @@ time_limit, checkpoint, checkpoint_interval
 
     @property
     def _selected(self) -> pd.Series:
-        """The model's row of `candidates_`."""
+        """The model's row of `candidates_`, or the one that it was steered from."""
         return self.candidates_.loc[self.front_.candidate[self.front_.selected.idxmax()]]
 
     def _read_new(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self._prepared_new(new_numbers(self, X, warn=True))
+
+    def _prepared_new(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Prepared rows, their gaps and wild cells in the selected columns, and who has a wild."""
-        numbers = new_numbers(self, X, warn=True)
         self._require_rows()
         features = self.preparation_.encode(numbers)
         rows, is_wild = self.scaling_.apply(features), are_wild(features, self._cell_limits)
@@ -463,18 +588,37 @@ time_limit, checkpoint, checkpoint_interval
         labels, is_new = self.labels_[equals], equals < 0
         if not is_new.any():
             return labels
-        rows, (members, _, masses) = (
-            training.view.filled(rows[is_new], is_unknown[is_new]),
-            self._sample,
-        )
-        if self.family_ == KMEANS:
-            centres = centres_of(training.points[members], self.labels_[members], masses)
-            labels[is_new] = nearest_centres(centres, training.view.measured(rows))
+        rows = training.view.filled(rows[is_new], is_unknown[is_new])
+        if self._centres is not None:
+            centres, numbers = self._centres
+            labels[is_new] = numbers[nearest_centres(centres, training.view.measured(rows))]
         elif self.summary_size_:  # As for the training rows outside the sample.
             labels[is_new] = self.labels_[training.nearest(rows)]
         else:
             labels[is_new] = self.labels_[training.linked(rows, self._parsed())]
         return labels
+
+    @cached_property
+    def _centres(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Where a new row joins the nearest centre: the centres, and each one's cluster.
+
+        Clusters that were merged keep a centre each, so that no other border moves.
+        """
+        if self.family_ not in (KMEANS, STEERED):
+            return None
+        members, _, masses = self._sample
+        points, labels = self._training.points[members], self.labels_[members]
+        options = [labels]
+        if self.family_ == STEERED and self._selected.family == KMEANS:
+            options.insert(0, self._partitions[self._selected.name])
+        for pieces in options:
+            centres = centres_of(points, pieces, masses)
+            numbers = labels[np.unique(pieces, return_index=True)[1]]
+            is_right = numbers[nearest_centres(centres, points)] == labels
+            least = min(is_right[labels == number].mean() for number in np.unique(labels))
+            if self.family_ == KMEANS or least >= _BY_CENTRES:
+                return centres, numbers
+        return None
 
     @cached_property
     def _training(self) -> Training:

@@ -24,9 +24,16 @@ class Outcome(NamedTuple):
 
 
 def find_clusters(
-    cells: Cells, columns: np.ndarray, settings: Settings, evolve: Callable[[Trial], Formula]
+    cells: Cells,
+    columns: np.ndarray,
+    settings: Settings,
+    evolve: Callable[[Trial], Formula],
+    view: str | None = None,
 ) -> Outcome:
-    """Cluster a table in the selected `columns`. Trust comes later, when it is asked for."""
+    """Cluster a table in the selected `columns`, and in the `view` of this name if it has one.
+
+    Trust comes later, when it is asked for.
+    """
     # The sample has each distinct row once. The voters are a few of them, and none of a far group.
     first = cells.first_view(columns, settings.scale)
     drawn = draw_sample(first, settings)
@@ -40,7 +47,8 @@ def find_clusters(
     views = cells.auto_views(first, members, far > 0) if is_open else [first]
     trials = [Trial(view, drawn, voters, settings) for view in views]
     has_categories = len(numbers) < len(columns)
-    trial = best_trial(trials, has_categories)
+    best = best_trial(trials, has_categories)
+    trial = next((other for other in trials if other.view.name == view), best)
 
     # A link formula evolves in the best view. Its valleys cut the whole sample, and join the pool.
     pool = Pool(trial, trials, Valleys(evolve(trial), drawn.min_size), has_categories)
@@ -49,6 +57,6 @@ def find_clusters(
     count = pool.best_count()
     if far.any():
         count = pool.set_apart(far, count)
-    if settings.n_clusters:
-        count = pool.meet(settings.n_clusters, settings.min_cluster_size)
+    if settings.n_clusters and count not in settings.n_clusters:
+        count = pool.best_among(settings.n_clusters, settings.min_cluster_size)
     return Outcome(pool, count, drawn.summary_size)

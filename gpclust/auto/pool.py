@@ -66,7 +66,14 @@ class Pool:
         self.front[best.n_clusters] = best
         return best.n_clusters
 
-    def meet(self, count: int, min_size: int | None) -> int:
+    def best_among(self, counts: range, min_size: int | None) -> int:
+        """The best of these counts that the front has, or else the nearest to their least."""
+        allowed = {count: best for count, best in self.front.items() if count in counts}
+        if not allowed:
+            return self._meet(counts[0], min_size)
+        return choice.best_count(allowed, self.are_natural, finer=0)
+
+    def _meet(self, count: int, min_size: int | None) -> int:
         """Make candidates of this count if the front has none. Return the nearest that it has."""
         if count not in self.front:
             # Left to itself, the least size stays well under the mean size of the clusters.

@@ -19,7 +19,7 @@ class Settings(NamedTuple):
     """The estimator's parameters that bear on the stages."""
 
     scale: bool | str
-    n_clusters: int | None
+    n_clusters: range | None
     min_cluster_size: int | None
     n_neighbors: int | None
     n_candidates: int

@@ -11,7 +11,7 @@ from gpclust.formats.fields import Floats, Formulas, require
 from gpclust.formats.plugins import SEARCH_CODE
 from gpclust.gp.formula import Call, Formula, format_formula, parse_formula, terminals_in, walk
 from gpclust.gp.simplify import fold_constants, simplify
-from gpclust.models.protocol import EvolvedModel, JoinNearestCentre
+from gpclust.models.protocol import EvolvedModel, JoinNearestCentre, Steered
 from gpclust.runtime.errors import one_line
 
 
@@ -76,6 +76,8 @@ class Findings(NamedTuple):
 
 def _ranking(model: Any, rows: np.ndarray, labels: np.ndarray) -> tuple[Ranking | None, str]:
     """The ranking, or why there is none: a user's code need not suit other rows and columns."""
+    if any(isinstance(step, Steered) for step in model.structure().steps):
+        return None, "The columns are not ranked, since a refit would not know what you said."
     quiet = copy.copy(model)
     quiet.callback = None
     try:

@@ -10,6 +10,7 @@ from gpclust.models.protocol import (
     LinkToCandidate,
     MadeByFamily,
     MergePieces,
+    Steered,
     Structure,
     Summarise,
 )
@@ -30,6 +31,11 @@ _FAMILIES = {
     "tied mixture": f"A mixture of Gaussians of one shape made the clusters. {_NEAREST}",
     "mixture": f"A mixture of Gaussians of their own shapes made the clusters. {_NEAREST}",
     "communities": f"The clusters are the communities of the graph of near neighbours. {_NEAREST}",
+}
+_WAYS = {
+    "followed": "The clusters are an earlier model's, brought up to date with these rows.",
+    "taught": "Some rows were named, and many partitions voted on the names of the others.",
+    "edited": "Clusters were merged or split by hand.",
 }
 
 
@@ -66,6 +72,9 @@ def procedure(structure: Structure, names: Sequence[str]) -> Iterator[str]:
                 yield _FAMILIES[family]
             case Chosen():
                 yield from _reasons(step)
+            case Steered(ways):
+                yield from (sentence for way, sentence in _WAYS.items() if way in ways)
+                yield "A new row joins the cluster of the training rows that it is most like."
             case JoinNearestCentre():
                 yield "Each formula constructs a feature of a row."
                 yield "A row joins the cluster whose centre is nearest in those features."

@@ -52,7 +52,8 @@ class Ranking(NamedTuple):
         """`rows` are the scaled training rows, and `labels` the model's clusters of them."""
         sample = _sample(model, *rows.shape)
         is_sample, share = len(sample) < len(rows), len(sample) / len(rows)
-        is_scaled = model.preparation_.is_scaled
+        is_weighted = bool(getattr(model, "weights", None))
+        is_scaled = model.preparation_.is_scaled and not is_weighted
         # What scaling took for constant must not be stretched when it is scaled again.
         rows, labels = rows[sample] * (np.ptp(rows, axis=0) > 0.5 * is_scaled), labels[sample]
         owners, n_features = _first_features(model), rows.shape[1]
@@ -63,18 +64,23 @@ class Ranking(NamedTuple):
         if hasattr(model, "selected_features_"):
             most = int(np.clip(_CLUSTERS_IN_ALL_TRIALS // model.n_clusters_, *_TRIALS_IN_A_VIEW))
             fixed["metric"], n_trials = "euclidean", min(n_trials, most)
+            if is_weighted:  # The rows have their weights already.
+                fixed |= {"weights": None, "scale": False}
             # Selecting again is slow among many columns, and would take categories for numbers.
-            if n_features > n_trials or model.preparation_.is_category.any():
+            if is_weighted or n_features > n_trials or model.preparation_.is_category.any():
                 fixed["select_features"], used = False, model.selected_features_
         order = pd.unique(owners[used[_by_separation(rows[:, used], labels)]])
         idle, rows, owners = np.setdiff1d(owners, order).tolist(), rows[:, used], owners[used]
         n_trials = min(n_trials, len(order))
         settings = _shorter_search(model, len(rows), n_trials + 2)
-        if is_sample and getattr(model, "min_cluster_size", None):
-            settings["min_cluster_size"] = max(int(model.min_cluster_size * share), 1)
+        # A refit gets a plain size and count, since it would refuse to miss a share or a range.
+        if (least := getattr(model, "min_cluster_size", None)) and (is_sample or least < 1):
+            settings["min_cluster_size"] = max(int(least * (len(rows) if least < 1 else share)), 1)
+        if isinstance(getattr(model, "n_clusters", None), tuple | list):
+            settings["n_clusters"] = model.n_clusters_
 
         def refit(X: np.ndarray, **changes: int) -> np.ndarray:
-            return _refit(model, X, **fixed, **settings, **changes)
+            return _refit(model, X, **(fixed | settings | changes))
 
         whole, k = refit(rows), len(np.unique(labels))
         if hasattr(model, "select") and whole.max() + 1 != k:

@@ -13,6 +13,7 @@ from gpclust.tables.scaling import Scaling
 from gpclust.tables.wild import are_wild, cell_limits
 
 Document = dict[str, Any]
+_MOST_CLUSTERS = 10**6  # A damaged file may claim any number.
 _VIEWS = {True: "minmax", False: "unscaled"}
 
 
@@ -24,12 +25,18 @@ def upgrade_adaptive(old: Document) -> Document:
     count = len(fitted["front"]["n_clusters"])
     front = {"agreement": ["nan"] * count, "family": ["valleys"] * count} | fitted["front"]
     front |= {"repeatability": [0.0] * count, "candidate": list(range(count))}
-    names = "n_clusters", "family", "agreement", "repeatability", "formula"
-    candidates = {name: front[name] for name in names}
+    shared = "n_clusters", "family", "agreement", "repeatability", "formula"
+    candidates = {name: front[name] for name in shared}
     candidates |= {"view": [view] * count, "n_far_groups": [0] * count}
     fitted |= {"view": view, "front": front, "candidates": candidates, "n_donors": 0}
     groups_copies = fitted.pop("groups_copies")
+    names = {
+        str(number): f"cluster {number}"
+        for number in range(min(fitted["n_clusters"], _MOST_CLUSTERS))
+    }
+    fitted["segments"] = {"names": names, "n_numbers": len(names), "settled": [], "steps": []}
     if not old["formulas_only"]:
+        fitted["examples"] = {}
         fitted["unknown_rows"] = fitted["unknown_columns"] = pack(np.empty(0, int))
         if not groups_copies:
             fitted["sample"] = _every_row(len(unpack(fitted["labels"], int)))

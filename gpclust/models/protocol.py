@@ -72,6 +72,12 @@ class Chosen(NamedTuple):
     n_far_groups: int
 
 
+class Steered(NamedTuple):
+    """The clusters are a user's: "taught", "edited", or "followed" from an earlier model."""
+
+    ways: Sequence[str]
+
+
 class JoinNearestCentre(NamedTuple):
     centres: np.ndarray
 
@@ -84,6 +90,7 @@ Step = (
     | MergePieces
     | MadeByFamily
     | Chosen
+    | Steered
     | JoinNearestCentre
     | str
 )

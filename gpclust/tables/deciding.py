@@ -29,7 +29,12 @@ def decide_schema(table: RawTable, options: ReadOptions) -> Schema:
         for name in options.feature_columns
     )
     chosen = [] if by_position else finder.each(options.feature_columns)
-    wishes = dict.fromkeys(chosen, Wish.NUMBERS)
+    weights = {
+        j: w for name, w in options.weights.items() if (j := finder.exactly(name)) is not None
+    }
+    left_out = {j: "its weight is 0" for j, weight in weights.items() if not weight} | left_out
+    wishes = {j: Wish.USED for j, weight in weights.items() if weight}
+    wishes |= dict.fromkeys(chosen, Wish.NUMBERS)
     wishes |= dict.fromkeys(finder.each(options.keep_columns), Wish.AS_WRITTEN)
     orders = _orders(finder, options)
     features = wishes.keys() | (orders.keys() - finder.each(options.describe))

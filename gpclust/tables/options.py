@@ -76,9 +76,11 @@ class ReadOptions:
     encoding: str = "utf-8"
     # Whether columns of categories are read too, for `Table.frame`.
     categories: bool = False
-    # Not for users: whether messages name flags, and whether a vector is all that is to be used.
+    # Not for users: whether messages name flags, whether a vector is all that is to be used, and
+    # the columns that an estimator weights, which are used whatever they look like, unless by 0.
     from_flags: bool = False
     prefers_vectors: bool = False
+    weights: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in LIST_OPTIONS:

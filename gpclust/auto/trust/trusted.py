@@ -45,7 +45,7 @@ class Trusted(ABC):
 
     @cached_property
     def stability_(self) -> np.ndarray:
-        return stability(self._training.points, self.labels_)
+        return stability(self._training.points, self._cluster_places)
 
     @cached_property
     def confidence_(self) -> np.ndarray:
@@ -69,13 +69,18 @@ class Trusted(ABC):
         points = view.blanked(rows, is_unknown)
         if members.projects:
             points = view.measured(view.filled(rows, is_unknown))
-        confidence, is_far = members.assess(points, labels)
+        confidence, is_far = members.assess(points, np.unique(self.labels_).searchsorted(labels))
         is_outlier = is_far | is_wild | is_unknown.all(axis=1)
         return np.where(is_outlier, 0.0, confidence), is_outlier
 
     @cached_property
     def _members(self) -> Members:
-        return Members(self._training.points, self.labels_)
+        return Members(self._training.points, self._cluster_places)
+
+    @property
+    def _cluster_places(self) -> np.ndarray:
+        """The labels without the holes that the clusters' numbers may have."""
+        return np.unique(self.labels_, return_inverse=True)[1]
 
     def _forget_trust(self) -> None:
         for name in (*TRUST_FIELDS, "_members"):

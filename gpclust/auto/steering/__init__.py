@@ -1,0 +1,1 @@
+"""What a user can tell the default: demands, named rows, edits, and last month's segments."""
