@@ -72,6 +72,7 @@ from gpclust.tables.preparation import new_numbers, prepare
 from gpclust.tables.scaling import SCALES, fit_scaling
 from gpclust.tables.schema import Rows
 from gpclust.tables.wild import are_wild
+from gpclust.tables.wording import quoted
 
 _DEPTH = 4
 # A column of more categories than this may be of names, which a file for sharing must not list.
@@ -276,6 +277,8 @@ time_limit, checkpoint, checkpoint_interval
             X = Rows(like.schema_, new_numbers(like, X, warn=True))  # type: ignore[assignment]
         prepared = prepare(self, X)
         demands = self._demands(len(prepared.rows))
+        if isinstance(examples, pd.Series) and examples.name in prepared.preparation.schema.names:
+            raise InputError("The examples are also a column of the table. Take it out, by pop.")
         examples = named_rows({} if examples is None else examples, len(prepared.rows))
         self._require_memory(prepared.rows, self._grammar(prepared.varying))
         cells = Cells(prepared, self.metric, feature_weights(self.weights, prepared))
@@ -486,7 +489,13 @@ time_limit, checkpoint, checkpoint_interval
         least = self._demands(len(rows)).least_size or 0
         labels = following.follow(earlier, rows, self._training, self._partitions, least)
         self._segments = like._segments
-        self._become(labels, like.names_, FOLLOWED, labels.tolist())
+        self._become(labels, like.names_, FOLLOWED, np.unique(labels).tolist())
+        for number, name in (like.names_ | self.names_).items():
+            if number not in self.names_:
+                message = f"{quoted(name)} has gone, and its number, {number}, stays unused."
+                warnings.warn(message, stacklevel=3)
+            elif number not in like.names_:
+                warnings.warn(f"A new segment has appeared: cluster {number}.", stacklevel=3)
 
     def _set_labels(self, labels: np.ndarray) -> None:
         _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)

@@ -82,6 +82,16 @@ class Method:
         return self.k_parameter is not None and self.parameters.get(self.k_parameter) != "auto"
 
     @property
+    def n_examples(self) -> int:
+        """How many rows a study names by their true classes. A class's own `examples` stay."""
+        is_given = self.parameters.get("examples") and "examples" not in self.signature()
+        return self.parameters["examples"] if is_given else 0
+
+    @property
+    def uses_labels(self) -> bool:
+        return self.tuned_on_labels or bool(self.n_examples)
+
+    @property
     def needs_k(self) -> bool:
         """Whether the number of clusters has yet to come from the data's labels or the user."""
         return self.k_parameter is not None and self.k_parameter not in self.parameters

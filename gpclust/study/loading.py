@@ -112,7 +112,8 @@ def _method_of(record: Row, n_generations: int) -> Method:
     if method.evolves and parameters.get("time_limit") and n_generations:
         # However fast this machine is, the search must stop where it did.
         parameters |= {"time_limit": None, "generations": n_generations}
-    return replace(method, tuned_on_labels=record["tuned_on_labels"]).with_parameters(parameters)
+    method = method.with_parameters(parameters)
+    return replace(method, tuned_on_labels=record["tuned_on_labels"] and not method.n_examples)
 
 
 def _as_model(fitted: FittedRun, inputs: Inputs) -> Any:

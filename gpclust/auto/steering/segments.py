@@ -57,8 +57,6 @@ def as_name(value: object) -> str:
 
 def named_rows(examples: Examples, n_rows: int) -> dict[int, str]:
     """Each named row's position and name. An empty name is no answer."""
-    if isinstance(examples, pd.Series) and len(examples) != n_rows:
-        examples = examples.to_dict()
     if not isinstance(examples, Mapping):
         is_column = isinstance(examples, Iterable) and not isinstance(examples, str)
         if not is_column or len(column := list(examples)) != n_rows:

@@ -85,8 +85,8 @@ def scale_of(method: Method) -> bool | str | None:
 
 
 def build_estimator(method: Method, seed: int, n_clusters: int | None) -> Any:
-    # The study applies these two itself, unless the class has a parameter of that name.
-    ours = {DATASET_SCALE} | ({"before", "scale"} - method.signature().keys())
+    # The study applies these itself, unless the class has a parameter of that name.
+    ours = {DATASET_SCALE} | ({"before", "scale", "examples"} - method.signature().keys())
     parameters = {name: value for name, value in method.parameters.items() if name not in ours}
     parameters = with_plugins(parameters) if method.traits else parameters
     return replace(method, parameters=parameters).build(seed, n_clusters)
@@ -97,6 +97,18 @@ def check_scale(method: Method) -> None:
     choices = [*SCALE_WORDS, "auto"] if method.traits else list(SCALE_WORDS)
     if scale is not None and not (isinstance(scale, bool | str) and scale in choices):
         raise InputError("scale should be true or false, or minmax, standard or robust")
+
+
+def check_examples(method: Method) -> None:
+    if not (count := method.n_examples):
+        return
+    if type(count) is not int or count < 0:
+        raise InputError("examples should be the number of rows to name, such as 20")
+    if (
+        not method.evolves
+        or "examples" not in inspect.signature(method.estimator_class().fit).parameters
+    ):
+        raise InputError("this method takes no examples; gpgc-adaptive does")
 
 
 def check_step(step: Step) -> None:

@@ -20,6 +20,7 @@ from gpclust.study.config.own_code import own_code
 from gpclust.study.config.preprocessing import (
     DATASET_SCALE,
     build_estimator,
+    check_examples,
     check_scale,
     check_step,
     own_scale,
@@ -87,8 +88,8 @@ class Variant:
                 raise config_error(key, f"{name} is set by the study; remove it")
             signature = self.method.signature()
             takes_any = any(p.kind is inspect.Parameter.VAR_KEYWORD for p in signature.values())
-            # The study applies the last two, whatever the estimator.
-            if not (takes_any or name in (*signature, "scale", "before")):
+            # The study applies the last three, whatever the estimator.
+            if not (takes_any or name in (*signature, "scale", "before", "examples")):
                 choices = (choice for choice in signature if choice not in _SET_BY_THE_STUDY)
                 raise config_error(key, unknown(f"{self.base} parameter", name, choices))
         if self.method.traits and self.own_parameters:
@@ -159,6 +160,7 @@ def _check_own_code(method: Method, keys: Mapping[str, str]) -> None:
         alone = replace(method, parameters={name: method.parameters[name]})
         with at_key(f"{keys[name]}.{name}"):
             check_scale(alone)
+            check_examples(alone)
             for step in steps_of(alone):
                 check_step(step)
             for path in plugin_paths(alone.parameters) if method.traits else ():

@@ -87,6 +87,7 @@ def _values(
     folder: Path, tables: ResultTables, scores: list[Score]
 ) -> Iterator[tuple[tuple[tuple, str], Row]]:
     traced: set[str] = set()
+    details = dict(zip(keys_of(tables["runs"]), tables["runs"]["details"].to_pylist(), strict=True))
     for about in tables["datasets"].to_pylist() if scores else ():
         try:
             inputs, lack = find_inputs(folder, about), None
@@ -102,7 +103,7 @@ def _values(
                 if lack and not (score.name in EXTERNAL and labels_suffice):
                     yield (key, score.name), {"error": NOT_COMPUTED + lack, "lacks_data": True}
                     continue
-                found = named_score(inputs, labels, score)
+                found = named_score(inputs.for_scoring(details[key] or "{}"), labels, score)
                 if "trace" in found and score.name not in traced:
                     traced.add(score.name)
                     print(found["trace"], file=sys.stderr)

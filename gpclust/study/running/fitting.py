@@ -14,7 +14,7 @@ from gpclust.execution.time_limit import limited
 from gpclust.formats.stored_runs import StoredRun
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
-from gpclust.study.running.inputs import Inputs
+from gpclust.study.running.inputs import EXAMPLE_ROWS, Inputs
 from gpclust.study.running.method_setup import MethodSetup, set_up
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class FittedRun(NamedTuple):
     rows: Any  # as the estimator had them
     labels: list[int]
     seconds: float
+    example_rows: list[int]
 
 
 def fit(
@@ -45,7 +46,7 @@ def fit(
 ) -> FittedRun:
     """Only a method tuned on labels sees them, and of several labellings only the first."""
     y, n_clusters = inputs.y, inputs.n_clusters
-    if method.tuned_on_labels and y is None:
+    if method.uses_labels and y is None:
         raise InputError("the method is tuned on labels, and the dataset has none")
     if method.needs_k and n_clusters is None:
         raise InputError(
@@ -54,6 +55,7 @@ def fit(
         )
     method.estimator_class()  # Importing it is no part of the time.
     told = [y.copy()] if method.tuned_on_labels and y is not None else []
+    examples = _examples(y, method.n_examples, seed) if y is not None and method.n_examples else {}
     with limited(limit and limit + _WARM_UP_SECONDS):
         _warm_up(method, [inputs.X, *told])
         setup = set_up(method, seed, n_clusters, inputs.has_categories)
@@ -65,16 +67,26 @@ def fit(
         if method.evolves:
             # A subclass's constructor may take neither.
             estimator.checkpoint, estimator.client = checkpoint, client
-            labels = _evolve(estimator, [rows, *told], tables)
+            labels = _evolve(estimator, [rows, *told], tables, examples)
         else:
             labels = _labels(estimator, [rows, *told])
         seconds = time.perf_counter() - start
-    return FittedRun(setup, rows, _checked(labels, len(inputs.X)), seconds)
+    return FittedRun(setup, rows, _checked(labels, len(inputs.X)), seconds, list(examples))
+
+
+def _examples(y: np.ndarray, count: int, seed: int) -> dict[int, str]:
+    """Rows that the seed draws, each named by its true class."""
+    if count >= len(known := np.flatnonzero(y >= 0)):
+        raise InputError(
+            f"{count:,} examples leave none of the {len(known):,} labelled rows to score"
+        )
+    rows = np.sort(np.random.default_rng(seed).choice(known, count, replace=False))
+    return {row: f"class {y[row]}" for row in rows.tolist()}
 
 
 def findings(fitted: FittedRun, method: Method, inputs: Inputs) -> StoredRun:
     """What a fit found, as JSON data."""
-    found = _findings(fitted.setup.estimator, method)
+    found = _findings(fitted.setup.estimator, method, fitted.example_rows)
     if fitted.setup.steps and found["formulas"]:  # which read what the steps made of them all
         found["features_used"] = list(range(inputs.X.shape[1]))
     # A fit that resumed from a checkpoint began earlier.
@@ -87,17 +99,24 @@ def _labels(estimator: Any, arguments: list[np.ndarray], **options: Any) -> Any:
     """The `fit_predict` that scikit-learn's clusterers inherit takes y, and does not pass it on."""
     fit_predict = getattr(estimator, "fit_predict", None)
     if fit_predict and getattr(fit_predict, "__qualname__", "") != "ClusterMixin.fit_predict":
-        return fit_predict(*arguments)
+        return fit_predict(*arguments, **{k: v for k, v in options.items() if k == "examples"})
     estimator.fit(*arguments, **options)
     return estimator.labels_
 
 
-def _evolve(estimator: Any, arguments: list[np.ndarray], tables: "NeighborTables | None") -> Any:
+def _evolve(
+    estimator: Any,
+    arguments: list[np.ndarray],
+    tables: "NeighborTables | None",
+    examples: dict[int, str],
+) -> Any:
     from gpclust.formats.checkpoints import CheckpointError
 
     # The tables are those of the min-max rows, and a subclass's `fit` may not take them.
     takes_tables = "tables" in inspect.signature(estimator.fit).parameters
-    options = {"tables": tables} if takes_tables and estimator.scale in (True, "minmax") else {}
+    options: dict[str, Any] = {"examples": examples} if examples else {}
+    if takes_tables and estimator.scale in (True, "minmax"):
+        options["tables"] = tables
     try:
         return _labels(estimator, arguments, **options)
     except CheckpointError:
@@ -137,14 +156,15 @@ def _checked(labels: Any, n_rows: int) -> list[int]:
     return np.maximum(labels.astype(np.int64), -1).tolist()
 
 
-def _findings(estimator: Any, method: Method) -> StoredRun:
+def _findings(estimator: Any, method: Method, example_rows: list[int]) -> StoredRun:
     settings = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
     objective = getattr(estimator, "objective_value_", getattr(estimator, "inertia_", None))
     # A subclass's own `fit` need not set all that its parent's does.
     details = [name for name in method.details if hasattr(estimator, f"{name}_")]
+    named = {EXAMPLE_ROWS: example_rows} if example_rows else {}
     findings: StoredRun = {
         "parameters": _json(method.deciding({**settings, **method.parameters})),
-        "details": _json({name: getattr(estimator, f"{name}_") for name in details}),
+        "details": _json({name: getattr(estimator, f"{name}_") for name in details} | named),
         "objective_value": None if objective is None else float(objective),
     }
     if not (method.evolves and hasattr(estimator, "history_")):

@@ -1,5 +1,7 @@
 """What the runs on one dataset share. A worker is sent it once."""
 
+import copy
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -14,6 +16,9 @@ from gpclust.tables.scaling import scale_features
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# In the `details` of a run whose method was given examples.
+EXAMPLE_ROWS = "example_rows"
 
 
 @dataclass
@@ -41,6 +46,15 @@ class Inputs:
     @property
     def labellings(self) -> list[np.ndarray]:
         return [] if self.y is None else [self.y, *self.other_labellings]
+
+    def for_scoring(self, details: str) -> Self:
+        """For a run with these details: a row that was an example has no class to be scored on."""
+        if not (rows := json.loads(details).get(EXAMPLE_ROWS)):
+            return self
+        twin, is_example = copy.copy(self), np.isin(np.arange(len(self.X)), rows)
+        twin.y, *others = (np.where(is_example, -1, classes) for classes in self.labellings)
+        twin.other_labellings = tuple(others)
+        return twin
 
     def as_it_is(self) -> "np.ndarray | pd.DataFrame":
         """A copy of the dataset as the user has it: a DataFrame, or else an array."""

@@ -78,7 +78,7 @@ class Job:
     def _score_tasks(self) -> list[ScoreTask]:
         own = [score for score in self._study.scores if score.import_path]
         return [
-            ScoreTask(run, record["labels"], score, self._limit)
+            ScoreTask(run, record["labels"], score, self._limit, record["details"])
             for run, record in self._records.items()
             if "scores" in record
             for score in lacking_scores(record, own, retry=True)

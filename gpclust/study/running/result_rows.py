@@ -101,7 +101,7 @@ def _run_row(study: Study, run: Run, record: StoredRun, facts: DatasetFacts) -> 
         "method_definition": json.dumps(definition, sort_keys=True),
         "deterministic": method.deterministic,
         "given_k": method.given_k,
-        "tuned_on_labels": method.tuned_on_labels,
+        "tuned_on_labels": method.uses_labels,
         "finished": datetime.fromisoformat(record["finished"]) if "finished" in record else None,
     }
     if not row.get("preparation"):

@@ -57,6 +57,7 @@ class ScoreTask:
     labels: list[int]
     score: Score
     limit: float | None = None
+    details: str = "{}"
 
     def stopped(self, cause: str) -> ScoreResult:
         return {"digest": self.score.digest, "error": cause, "trace": ""}
@@ -157,7 +158,7 @@ def with_scores(record: StoredRun, inputs: Inputs, wanted: Sequence[Score]) -> S
     """The record with the usual scores worked out afresh, and these added to its named ones."""
     from gpclust.study.running.scoring import named_score, usual_scores
 
-    labels = np.array(record["labels"])
+    labels, inputs = np.array(record["labels"]), inputs.for_scoring(record.get("details", "{}"))
     named = {score.name: named_score(inputs, labels, score) for score in wanted}
     named = record.get("named_scores", {}) | named
     return record | {"scores": usual_scores(inputs, labels), "named_scores": named}
@@ -168,7 +169,7 @@ def _own_score(inputs: Inputs, task: ScoreTask, sources: Sources) -> ScoreResult
 
     use_planned_code([task.score.import_path or ""], task.score.code, sources)
     with limited(task.limit):
-        return named_score(inputs, np.array(task.labels), task.score)
+        return named_score(inputs.for_scoring(task.details), np.array(task.labels), task.score)
 
 
 def simplified_size(model: Any, given: object) -> int | None:

@@ -49,7 +49,7 @@ class PlannedRun:
     def given(self) -> tuple[object, ...]:
         """Names play no part, and the labels only for a method that is told something of them."""
         facts, method = self.facts, self.variant.method
-        labels = facts.labels_digest if method.tuned_on_labels else None
+        labels = facts.labels_digest if method.uses_labels else None
         n_clusters = facts.n_clusters if method.needs_k else None
         return facts.table_digest or facts.data_digest, labels, n_clusters, self.run.seed
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.base import ClusterMixin
+from sklearn.metrics import adjusted_rand_score
 
 from gpclust.datasets.generation import generate
 from gpclust.geometry.tables import build_tables
@@ -100,3 +101,15 @@ def test_unlabelled_data_has_no_agreement(inputs, run):
 )
 def test_a_run_that_cannot_be_done_says_why(method, words, inputs, run):
     assert words in run(replace(inputs, y=None, n_clusters=None), method).cause
+
+
+def test_a_method_that_is_given_examples_uses_labels_and_is_scored_on_the_other_rows(inputs, run):
+    method = METHODS["gpgc-adaptive"].with_parameters({"examples": 20, "generations": 2})
+    # With these classes, a row is right only by chance unless it was an example.
+    noisy = replace(inputs, y=np.random.default_rng(0).integers(3, size=len(inputs.X)))
+    record = run(noisy, method)
+    rows, labels = json.loads(record["details"])["example_rows"], np.array(record["labels"])
+    assert method.uses_labels and len(rows) == 20
+    assert adjusted_rand_score(noisy.y[rows], labels[rows]) == 1
+    others = adjusted_rand_score(np.delete(noisy.y, rows), np.delete(labels, rows))
+    assert record["scores"]["ari"] == others != adjusted_rand_score(noisy.y, labels)
