@@ -34,13 +34,11 @@ from gpclust.auto.sample import Sample, neighborhood_size, sample_of, uniform_ro
 from gpclust.auto.steering import following
 from gpclust.auto.steering.demands import Demands, checked_weights, feature_weights
 from gpclust.auto.steering.segments import (
-    FOLLOWED,
     STEERED,
     Examples,
     SavedExamples,
     SavedSegments,
     Segments,
-    default_name,
     named_rows,
 )
 from gpclust.auto.steering.steered import Steered
@@ -72,7 +70,6 @@ from gpclust.tables.preparation import new_numbers, prepare
 from gpclust.tables.scaling import SCALES, fit_scaling
 from gpclust.tables.schema import Rows
 from gpclust.tables.wild import are_wild
-from gpclust.tables.wording import quoted
 
 _DEPTH = 4
 # A column of more categories than this may be of names, which a file for sharing must not list.
@@ -274,7 +271,7 @@ time_limit, checkpoint, checkpoint_interval
         self._check_parameters()
         if like is not None:
             like = self._measuring_like(like)
-            X = Rows(like.schema_, new_numbers(like, X, warn=True))  # type: ignore[assignment]
+            X = Rows(like.schema_, new_numbers(like, X, warn=True))
         prepared = prepare(self, X)
         demands = self._demands(len(prepared.rows))
         if isinstance(examples, pd.Series) and examples.name in prepared.preparation.schema.names:
@@ -294,9 +291,8 @@ time_limit, checkpoint, checkpoint_interval
             cells, self._columns(cells, like), settings, evolve, like and like.view_
         )
         if like is None and demands.is_strict:
-            pool = outcome.pool
-            labels = pool.front[outcome.n_clusters].labels[pool.training.sample.places]
-            demands.require(labels)
+            places = outcome.pool.training.sample.places
+            demands.require(outcome.pool.front[outcome.n_clusters].labels[places])
         [evolution] = evolutions
         self.seed_, self.stop_reason_ = evolution.seed, evolution.stop_reason
         self.history_ = evolution.history()
@@ -304,9 +300,9 @@ time_limit, checkpoint, checkpoint_interval
         self._keep(outcome)
         if like is not None:
             self._follow(like, prepared.numbers)
-        elif demands.counts and self.n_clusters_ not in demands.counts:
+        elif demands.counts and outcome.n_clusters not in demands.counts:
             cause = "min_cluster_size" if self.min_cluster_size else "the number of distinct rows"
-            message = f"Found {self.n_clusters_} clusters, not n_clusters={self.n_clusters}"
+            message = f"Found {outcome.n_clusters} clusters, not n_clusters={self.n_clusters}"
             warnings.warn(f"{message}, which {cause} does not allow.", stacklevel=2)
         if examples:
             self.teach(examples)
@@ -388,7 +384,7 @@ time_limit, checkpoint, checkpoint_interval
         return self._training.rows
 
     @cached_property
-    def objective_value_(self) -> float:  # type: ignore[override]
+    def objective_value_(self) -> float:
         return objective_of(self._training.graph, renumbered(self.labels_[self._sample.members]))
 
     @cached_property
@@ -488,31 +484,18 @@ time_limit, checkpoint, checkpoint_interval
         )
         least = self._demands(len(rows)).least_size or 0
         labels = following.follow(earlier, rows, self._training, self._partitions, least)
-        self._segments = like._segments
-        self._become(labels, like.names_, FOLLOWED, np.unique(labels).tolist())
-        for number, name in (like.names_ | self.names_).items():
-            if number not in self.names_:
-                message = f"{quoted(name)} has gone, and its number, {number}, stays unused."
-                warnings.warn(message, stacklevel=3)
-            elif number not in like.names_:
-                warnings.warn(f"A new segment has appeared: cluster {number}.", stacklevel=3)
+        self._succeed(like._segments, labels)
 
     def _set_labels(self, labels: np.ndarray) -> None:
+        _ = self._partitions  # Any that are made anew need the labels as they were.
         _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
         self.labels_, self.links_, self.merges_ = labels, firsts[places], self.merges_[:0]
         self.n_clusters_ = self.n_pieces_ = len(firsts)
         self._forget_measures()
 
-    def _renumber(self) -> None:
-        """From 0, as after any fit. Nobody has seen the numbers yet."""
-        given, (labels, earlier) = self.given_names(), pd.factorize(self.labels_)
-        names = {k: given.get(old, default_name(k)) for k, old in enumerate(earlier.tolist())}
-        self._segments = self._segments._replace(names=names, n_numbers=len(names))
-        self._set_labels(labels)
-
     def _forget_measures(self) -> None:
         for name in ("fitness_", "objective_value_", "_centres"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self._forget_trust()
 
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:

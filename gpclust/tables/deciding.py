@@ -13,7 +13,7 @@ from gpclust.tables.kinds.vectors import Vector
 from gpclust.tables.marks import marks_for_fit
 from gpclust.tables.options import ReadOptions
 from gpclust.tables.raw.cells import Cells, Origin, RawTable
-from gpclust.tables.raw.finding import Finder
+from gpclust.tables.raw.finding import IGNORED, Finder
 from gpclust.tables.raw.spelling import MISSING
 from gpclust.tables.schema import Column, Schema
 from gpclust.tables.wording import quoted
@@ -32,7 +32,7 @@ def decide_schema(table: RawTable, options: ReadOptions) -> Schema:
     weights = {
         j: w for name, w in options.weights.items() if (j := finder.exactly(name)) is not None
     }
-    left_out = {j: "its weight is 0" for j, weight in weights.items() if not weight} | left_out
+    left_out = {j: IGNORED for j, weight in weights.items() if not weight} | left_out
     wishes = {j: Wish.USED for j, weight in weights.items() if weight}
     wishes |= dict.fromkeys(chosen, Wish.NUMBERS)
     wishes |= dict.fromkeys(finder.each(options.keep_columns), Wish.AS_WRITTEN)

@@ -46,7 +46,9 @@ def model(fitted):
     return copy.copy(fitted)
 
 
-@pytest.mark.parametrize(("counts", "expected"), [((2, 3), {2, 3}), ((3, 9), {4}), ([6, 7], {6, 7})])
+@pytest.mark.parametrize(
+    ("counts", "expected"), [((2, 3), {2, 3}), ((3, 9), {4}), ([6, 7], {6, 7})]
+)
 def test_the_number_of_clusters_is_in_its_range(counts, expected):
     assert fit(n_clusters=counts).n_clusters_ in expected
 
@@ -62,7 +64,7 @@ def test_a_weight_scales_a_column_and_forces_it_in_or_out():
     assert plain.selected_features_.tolist() == [0, 1, 2] and "id" in plain.set_aside_
     warnings.simplefilter("error")
     model = fit(frame, scale="minmax", weights={"noise": 0.5, "id": 2, "c": 0})
-    assert model.set_aside_ == {"c": "its weight is 0"}
+    assert model.set_aside_ == {"c": "ignored"}
     assert np.ptp(model.rows_[:, model.selected_features_], axis=0)[-2:] == pytest.approx([0.5, 2])
     assert fit(FRAME.to_numpy(), weights={2: 0}).selected_features_.tolist() == [0, 1]
 
@@ -151,7 +153,9 @@ def test_leaving_one_out_of_a_vote_is_the_vote_without_it():
     partitions, codes = random.integers(3, size=(6, 30)), np.arange(9) % 3
     agreements, places = random.random(6), np.arange(9)
     without = Vote(partitions, agreements, places[1:], codes[1:]).shares(np.zeros((30, 1)))
-    assert Vote(partitions, agreements, places, codes).by_the_others()[0] == pytest.approx(without[0])
+    assert Vote(partitions, agreements, places, codes).by_the_others()[0] == pytest.approx(
+        without[0]
+    )
 
 
 def test_questions_reach_every_group_and_never_come_twice(model):

@@ -106,9 +106,9 @@ def _new_groups(
         return
     are_near = cdist(new[novel], new[novel]) < np.minimum.outer(to_old[novel], to_old[novel])
     groups = connected_components(are_near, directed=False)[1]
-    least = max(size, len(new) * max(_LEAST_NEW_SHARE, least / len(points)))
+    fewest = max(size, len(new) * max(_LEAST_NEW_SHARE, least / len(points)))
     centres = centres_of(earlier, labels, np.ones(len(labels)))
-    for group in np.flatnonzero(np.bincount(groups) >= least):
+    for group in np.flatnonzero(np.bincount(groups) >= fewest):
         is_in = np.isin(np.arange(len(new)), novel[groups == group])
         is_in |= is_in[neighbors.indices].mean(axis=1) >= 0.5
         if _stands_apart(new, is_in, carried[sample], centres):

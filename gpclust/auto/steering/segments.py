@@ -15,7 +15,7 @@ from gpclust.tables.wording import name_some, plain, quoted
 STEERED = "steered"  # the family of a partition that one of these steps has changed
 TAUGHT, EDITED, FOLLOWED = STEPS = "taught", "edited", "followed"
 # A row's position and its name, or a name or a gap for every row.
-Examples = Mapping[int, object] | Iterable[object]
+Examples = Mapping[Any, object] | Iterable[Any]
 _MOST_NUMBERS = 10**7
 
 
@@ -51,8 +51,7 @@ def as_name(value: object) -> str:
         value = int(value)
     if not pd.api.types.is_scalar(value) and value is not None:
         raise InputError(f"A name is text or a number, not a {type(value).__name__}.")
-    is_gap = pd.isna(value)  # type: ignore[call-overload]
-    return "" if is_gap else plain(str(value))
+    return "" if pd.isna(value) else plain(str(value))
 
 
 def named_rows(examples: Examples, n_rows: int) -> dict[int, str]:

@@ -3,6 +3,7 @@
 import warnings
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from numbers import Integral
 from typing import Self
 
@@ -19,6 +20,7 @@ from gpclust.auto.steering.questions import (
 )
 from gpclust.auto.steering.segments import (
     EDITED,
+    FOLLOWED,
     TAUGHT,
     Examples,
     Segments,
@@ -48,8 +50,12 @@ class Steered(Trusted):
 
     candidates_: pd.DataFrame
     examples_: dict[int, str]
-    _partitions: np.ndarray
     _segments: Segments
+
+    @cached_property
+    @abstractmethod
+    def _partitions(self) -> np.ndarray:
+        """(candidates, members of the sample)"""
 
     @abstractmethod
     def _demands(self, n_rows: int) -> Demands: ...
@@ -109,10 +115,13 @@ class Steered(Trusted):
         A cluster with no named row stays as it is. An answer that disagrees with the rest brings
         a warning, and is listed in `doubts_`.
         """
-        training, segments = self._training, self._segments
-        if not (answers := named_rows(examples, len(self.labels_))):
+        n_rows = len(self._training.rows)
+        if not (new := named_rows(examples, n_rows)):
             return self
-        examples = dict(sorted((self.examples_ | answers).items()))
+        return self._learn(dict(sorted((self.examples_ | new).items())))
+
+    def _learn(self, examples: dict[int, str]) -> Self:
+        training, segments = self._training, self._segments
         demands, n_names = self._demands(len(self.labels_)), len(set(examples.values()))
         if n_names > (
             most := min(demands.counts[-1] if demands.counts else _MOST_NAMES, _MOST_NAMES)
@@ -143,13 +152,13 @@ class Steered(Trusted):
         )
 
         if miss := demands.miss(self.labels_):
-            warnings.warn(f"{miss}: the examples outrank {demands.text}.", stacklevel=2)
+            warnings.warn(f"{miss}: the examples outrank {demands.text}.", stacklevel=3)
         if len(doubts := self.doubts_):
             rows_ = [
                 f"{row} ({name}, likelier {other})" for row, name, other in doubts.itertuples()
             ]
             message = f"These named rows disagree with the rest: {some_of(rows_)}. See doubts_."
-            warnings.warn(message, DoubtWarning, stacklevel=2)
+            warnings.warn(message, DoubtWarning, stacklevel=3)
         return self
 
     def rename(self, names: Mapping[int | str, object]) -> Self:
@@ -223,9 +232,29 @@ class Steered(Trusted):
         self._set_labels(labels.astype(np.intp))
         return self
 
+    def _renumber(self) -> None:
+        """From 0, as after any fit. Nobody has seen the numbers yet."""
+        given, (labels, earlier) = self.given_names(), pd.factorize(self.labels_)
+        names = {k: given.get(old, default_name(k)) for k, old in enumerate(earlier.tolist())}
+        self._segments = self._segments._replace(names=names, n_numbers=len(names))
+        self._set_labels(labels)
+
+    def _succeed(self, earlier: Segments, labels: np.ndarray) -> None:
+        """Take over an earlier model's segments, and say which have come or gone."""
+        self._segments = earlier
+        self._become(labels, earlier.names, FOLLOWED, np.unique(labels).tolist())
+        for number in sorted(earlier.names.keys() - self.names_):
+            name = quoted(earlier.names[number])
+            warnings.warn(f"{name} has gone, and its number, {number}, stays unused.", stacklevel=4)
+        for number in sorted(self.names_.keys() - earlier.names):
+            warnings.warn(f"A new segment has appeared: cluster {number}.", stacklevel=4)
+        demands = self._demands(len(labels))
+        if miss := demands.miss(labels):
+            warnings.warn(f"{miss}: the earlier segments outrank {demands.text}.", stacklevel=4)
+
     def _standing(self, examples: dict[int, str]) -> tuple[dict[int, str], list[int]]:
         """The names that outlast a vote on these examples, and the clusters that it spares."""
-        segments, names, kept = self._segments, {}, []
+        segments, names, kept = self._segments, dict[int, str](), []
         for number, name in segments.names.items():
             inside = {given for row, given in examples.items() if self.labels_[row] == number}
             is_settled, is_named = number in segments.settled, segments.is_named(number)
@@ -244,7 +273,7 @@ class Steered(Trusted):
 
     def _anchors(self, names: Mapping[int, str]) -> dict[int, str]:
         """A few rows of each settled cluster, as if they had been named."""
-        random, anchors = np.random.default_rng(0), {}
+        random, anchors = np.random.default_rng(0), dict[int, str]()
         for number in sorted(self._segments.settled & {*names}):
             rows = random.permutation(np.flatnonzero(self.labels_ == number))[:_N_ANCHORS]
             anchors |= dict.fromkeys(rows.tolist(), names[number])
