@@ -22,7 +22,7 @@ class Pool:
         self._extend = Extension(trial.view.name, training.graph, trial.voters, training.n_jobs)
         self._ballots = trial.voters.places[trial.voters.ballots]
         # The evolved formula's pick saw every row, so it counts as much as the trials' together.
-        self._pick = pick = valleys.pick(training.graph)
+        self._pick = pick = valleys.pick(training.graph, None if trial.voters.are_all else _levels)
         self._picks = [other.pick for other in trials]
         self._picks += [pick._replace(labels=pick.labels[self._ballots])] * len(trials)
 

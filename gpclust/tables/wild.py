@@ -27,7 +27,8 @@ def cell_limits(features: np.ndarray) -> np.ndarray:
         return np.outer([-_LARGEST, _LARGEST], np.ones(n_columns))
     count = max(_SUSPECTS, int(_SUSPECT_SHARE * n_rows))
     depth = min(count + max(2 * count, _LEAST_TAIL), (n_rows - 1) // 2)
-    ordered = np.sort(features.T, axis=1).T
+    ordered = np.array(features, order="F")
+    ordered.sort(axis=0)
     median = ordered[n_rows // 2]
     tails = median - ordered[depth::-1], ordered[-depth - 1 :] - median
     size = np.where(median != 0, np.abs(median), np.inf)  # The scale where there is no spread.

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.large_data import clouds
 from gpclust import AdaptiveGPGC, load
 from gpclust.auto.families.valleys.family import merged_labels
 from gpclust.auto.sample import uniform_rows
@@ -112,3 +113,11 @@ def test_a_second_fit_forgets_the_first_ones_rows():
     model.assess(X[:1])
     fresh = AdaptiveGPGC(**QUICK).fit(-X[:150])
     assert model.fit(-X[:150]).assess(X[:50]).equals(fresh.assess(X[:50]))
+
+
+@pytest.mark.slow
+def test_a_rare_cloud_is_found_among_many_rows_of_many_columns():
+    rows, classes = clouds(100_000, seed=1)
+    labels = AdaptiveGPGC(random_state=0).fit_predict(rows)
+    assert len({*labels[classes == 10]} - {*labels[classes < 10]}) == 1
+    assert adjusted_rand_score(classes, labels) > 0.99

@@ -1,6 +1,6 @@
 """The family itself, and links and merges for the partitions of other families."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,11 +43,19 @@ class Valleys(NamedTuple):
         for count in sorted({min(count, most) for count in counts}):
             yield merged_labels(pieces, merges[: len(merges) + 1 - count])
 
-    def pick(self, rows: NeighborGraph) -> Pick:
-        """It has two clusters or more, if the least size allows."""
+    def pick(self, rows: NeighborGraph, coarser: Callable[[int], list[int]] | None = None) -> Pick:
+        """It has two clusters or more, if the least size allows.
+
+        Among very many rows a piece touches so many others that each boundary alone can pass for a
+        valley, and merging stops early. The objective adds them up, so it judges `coarser` counts.
+        """
         pieces = link_components(rows.links([self.formula]))
-        objective, _, merges = merge(rows.graph, pieces, Stop(self.min_size, 2, True))
+        objective, found, merges = merge(rows.graph, pieces, Stop(self.min_size, 2, True))
         labels = merged_labels(pieces, merges)
+        if coarser and (counts := [count for count in coarser(found) if 2 <= count < found]):
+            for other in self.propose(rows, counts):
+                if (value := objective_of(rows, other)) > objective:
+                    objective, labels = value, other
         most = entropy(np.bincount(labels))
         return Pick(labels, float(np.clip(objective / most, 0, 1)) if most else 0.0)
 
