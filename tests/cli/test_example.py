@@ -31,10 +31,10 @@ def test_the_page_runs_as_written(page, gpclust, capsys):
             pattern = r"(.*\n)*".join(map(re.escape, re.split(r"(?m)^ *\.\.\.\n", shown)))
             assert outcome.code == 0
             assert re.fullmatch(pattern, outcome.err + outcome.out), outcome.err + outcome.out
-        if "wine.sql" in block:
+        if "shop.sql" in block:
             by_rules = pd.read_csv(
-                io.StringIO(gpclust("predict", "wine/rules.json", "new.csv").out)
+                io.StringIO(gpclust("predict", "shop/rules.json", "new.csv").out)
             )
     if page == "example.md":
         assert names["found"].cluster.tolist() == by_rules.cluster.tolist()
-        assert adjusted_rand_score(names["found"].cultivar, by_rules.cluster) == 1
+        assert adjusted_rand_score(names["kind"][1200:], by_rules.cluster) > 0.95

@@ -137,9 +137,13 @@ def _distinct(marks: list[Mark]) -> Iterator[Mark]:
 
 
 def outcome(column: ColumnProfile, group: int) -> Trait:
-    """What to say of a column that the user asked to see: of a flag, always the same side."""
+    """What to say of a column that the user asked to see: of a scale, always its upper end."""
     if not isinstance(column, Shares):
         return Trait(column, None if isinstance(column, Amounts) else ())
+    if not isinstance(column.kind, Category) and len(column.levels) > 1:
+        # For a count, that is any at all.
+        is_count = column.levels[0] == 0 and not isinstance(column.kind, Ordered)
+        return Trait(column, tuple(column.levels[1 if is_count else len(column.levels) // 2 :]))
     yes = yes_level(column) if len(column.levels) == 2 else None
     return Trait(column, (column.levels[column.shares[group].argmax()] if yes is None else yes,))
 
