@@ -349,7 +349,7 @@ time_limit, checkpoint, checkpoint_interval
         self.labels_ = self.labels_for(row)
         self._segments, self.examples_ = Segments.unnamed(int(self.labels_.max()) + 1), {}
         graph, (members, places, _) = self._training.graph, self._sample
-        self.front_ = self.front_.assign(selected=self.front_.index == row)
+        self.front_: pd.DataFrame = self.front_.assign(selected=self.front_.index == row)
         self.formulas_, self.n_clusters_ = [self.front_.formula[row]], int(self.labels_.max()) + 1
         [formula], labels = self._parsed(), self._partitions[self.front_.candidate[row]]
         links, merges = links_and_merges(graph, formula, labels, self.min_cluster_size_)
@@ -572,7 +572,7 @@ time_limit, checkpoint, checkpoint_interval
         features = self.preparation_.encode(numbers)
         rows, is_wild = self.scaling_.apply(features), are_wild(features, self._cell_limits)
         is_unknown = self.preparation_.is_gap(numbers) | is_wild
-        return rows, is_unknown[:, self.selected_features_], is_wild.any(axis=1)
+        return rows, is_unknown[:, self.selected_features_], np.asarray(is_wild.any(axis=1))
 
     def _labels_of(self, rows: np.ndarray, is_unknown: np.ndarray) -> np.ndarray:
         training = self._training

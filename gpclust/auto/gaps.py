@@ -48,7 +48,9 @@ def _fill(
                 for donor in range(n_donors):
                     unknown = 0.0 if is_known[j, donor] else spread
                     squares[donor] += (columns[j, donor] - value) ** 2 + unknown
-        for j in np.flatnonzero(np.isnan(point)):
+        for j in range(n_features):
+            if not np.isnan(point[j]):
+                continue
             nearest[:] = np.inf
             for donor in range(n_donors):
                 if squares[donor] < nearest[-1] and is_known[j, donor]:

@@ -75,7 +75,7 @@ class Cells:
         self.limits = cell_limits(distinct)
         is_wild = are_wild(features, self.limits)
         is_gap = prepared.preparation.is_gap(prepared.numbers)
-        self.has_wild_cell, self.is_unknown = is_wild.any(axis=1), is_gap | is_wild
+        self.has_wild_cell, self.is_unknown = np.asarray(is_wild.any(axis=1)), is_gap | is_wild
         is_end = (features == features.min(axis=0)) | (features == features.max(axis=0))
         # A flag is a column of two values, whatever they are.
         self.is_discrete = prepared.preparation.is_category | (is_end | is_gap).all(axis=0)
