@@ -9,6 +9,7 @@ from gpclust.runtime.lazy import lazy_names
 
 if TYPE_CHECKING:  # for editors
     from gpclust.auto.estimator import AdaptiveGPGC as AdaptiveGPGC
+    from gpclust.explain.comparison.tables import compare as compare
     from gpclust.formats.loading import load as load
     from gpclust.methods.formula.estimator import FormulaClusterer as FormulaClusterer
     from gpclust.methods.gpgc.estimator import GPGC as GPGC
@@ -25,6 +26,7 @@ _HOMES = {
     "FormulaClusterer": "methods.formula.estimator",
     "GPGC": "methods.gpgc.estimator",
     "GPKMeans": "methods.gpkmeans.estimator",
+    "compare": "explain.comparison.tables",
     "load": "formats.loading",
     "load_run": "study.loading",
 }

@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
     add = parser.add_argument_group("method").add_argument
     methods = f"{', '.join(METHODS)} (default: {DEFAULT_METHOD})"
     add("--method", default=DEFAULT_METHOD, metavar="ID", help=methods)
-    add("--n-clusters", type=_clusters, metavar="K", help="for methods that take it; or auto")
+    add("--n-clusters", type=_clusters, metavar="K", help="if the method takes it: 4, 3-6 or auto")
     add("--seed", type=whole_number(0, _LARGEST_SEED), default=0, metavar="N", help="default: 0")
     add("--generations", type=whole_number(1), metavar="N", help="default: the method's")
     add("--population-size", type=whole_number(1), metavar="N", help="default: the method's")
@@ -52,6 +53,19 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
         metavar="NAME=VALUE",
         help="any other parameter of the estimator, such as n_trees=3 or scale=false",
     )
+
+    add = parser.add_argument_group(f"steering {DEFAULT_METHOD}").add_argument
+    add("--min-cluster-size", type=_size, metavar="SIZE", help="in rows, or a share such as 5%%")
+    add(
+        "--weight",
+        type=_weight,
+        action="append",
+        dest="weights",
+        metavar="COLUMN=FACTOR",
+        help="use this column, with this much say; 0 leaves it out",
+    )
+    add("--examples-column", metavar="COLUMN", help="a mostly empty column that names some rows")
+    add("--like", type=Path, metavar="FIT", help="keep the segments of this fit or model file")
     add_reading_flags(parser)
     parser.set_defaults(handler=_fit)
 
@@ -78,11 +92,18 @@ def _configured(method: Method, args: argparse.Namespace) -> Method:
         if name not in accepted:
             choices = ", ".join(sorted(accepted.keys() - _OWN_FLAG))
             raise InputError(f"{args.method} has no parameter {name!r}; it has {choices}")
-    for flag in (*_SEARCH_FLAGS, "n_clusters"):
+    for flag in (*_SEARCH_FLAGS, "n_clusters", "min_cluster_size"):
         if (value := getattr(args, flag)) is not None:
             if flag not in accepted:
                 raise InputError(f"--{flag.replace('_', '-')} does not apply to {args.method}")
             settings[flag] = value
+    steering = {"--weight": args.weights, "--examples-column": args.examples_column}
+    steering |= {"--like": args.like, "a range of clusters": isinstance(args.n_clusters, tuple)}
+    for flag, value in steering.items():
+        if value and args.method != DEFAULT_METHOD:
+            raise InputError(f"{flag} is for {DEFAULT_METHOD}, not {args.method}")
+    if args.weights:
+        settings["weights"] = dict(args.weights)
     if args.formulas_only and not method.evolves:
         raise InputError(f"--formulas-only does not apply to {args.method}, which has no formulas")
     check_jobs(args.jobs)
@@ -109,8 +130,28 @@ def whole_number(least: int, most: int = _LARGEST_COUNT) -> Callable[[str], int]
     return convert
 
 
-def _clusters(text: str) -> int | str:
+def _clusters(text: str) -> int | str | tuple[int, int]:
+    least, dash, most = text.partition("-")
+    if least and dash:
+        return whole_number(1)(least), whole_number(1)(most)
     return text if text == "auto" else whole_number(1)(text)
+
+
+def _size(text: str) -> float:
+    if text.isdecimal():
+        return whole_number(1)(text)
+    with suppress(ValueError):
+        if 0 < (share := float(text[:-1]) / 100 if text.endswith("%") else float(text)) < 1:
+            return share
+    raise argparse.ArgumentTypeError(f"takes a number of rows, or a share of them: {text!r}")
+
+
+def _weight(text: str) -> tuple[str, float]:
+    column, _, factor = text.rpartition("=")
+    with suppress(ValueError):
+        if column:
+            return column.strip(), float(factor)
+    raise argparse.ArgumentTypeError(f"takes a column and a number, as income=2: {text!r}")
 
 
 def _seconds(text: str) -> float:

@@ -1,5 +1,6 @@
-"""What `fit` and `select` share: writing a fit's folder, and saying what was found."""
+"""Writing a fit's folder, and saying what was found."""
 
+import hashlib
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,6 +32,7 @@ from gpclust.explain.report.page import Report
 from gpclust.explain.report.rules import rules_section
 from gpclust.explain.report.trust import Verdict
 from gpclust.formats.fit_table import FitTable
+from gpclust.formats.loading import load
 from gpclust.formats.saving import write_model
 from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.metrics.noise import agreement
@@ -42,6 +44,7 @@ from gpclust.tables.scaling import scale_features
 from gpclust.tables.wording import name_some, quoted
 
 _MOST_LISTED = 12
+_SEAL = b"<!-- checksum "
 
 
 @dataclass
@@ -67,9 +70,9 @@ class Fit:
 
     def refuse_edited(self) -> None:
         """Call it before the model changes."""
-        for name, text in self.texts().items():
-            path = self.folder / name
-            if path.exists() and path.read_bytes() != text.encode(errors="replace"):
+        texts = self.texts()
+        for path in filter(Path.exists, (self.folder / name for name in (*texts, RULES, REPORT))):
+            if _was_edited(path, texts.get(path.name)):
                 raise InputError(
                     f"{path} was edited after the fit; to replace it, give --overwrite"
                 )
@@ -113,6 +116,8 @@ class Fit:
             is_in_folder=True,
             can_select=self._can_select(),
         ).write(draft / REPORT)
+        page = (draft / REPORT).read_bytes()
+        (draft / REPORT).write_bytes(page + _seal(page))
 
     def say_outcome(self) -> None:
         labels, verdict = self.model.labels_, Verdict.of(self.model)
@@ -132,7 +137,7 @@ class Fit:
             policy = ", with each noise row in its nearest cluster" * bool(n_noise)
             lines.append(f"Agreement with the classes{policy}: {figures}.")
         if self._can_select() and (counts := next_best(self.model)):
-            command = f"gpclust select {_argument(self.folder)} --n-clusters {counts[0]}"
+            command = f"gpclust select {argument(self.folder)} --n-clusters {counts[0]}"
             lines.append(f"Next best numbers of clusters: {_some(counts)}. To switch: {command}")
         self.say("\n  ".join(lines))
 
@@ -188,10 +193,28 @@ class Fit:
         return {"ARI": f"{ari:.3f}", "F-measure": f"{f_measure:.3f}"}
 
 
+def _seal(page: bytes) -> bytes:
+    """A last line, by which a later command knows that the page is as it was written."""
+    return _SEAL + hashlib.sha256(page).hexdigest().encode() + b" -->\n"
+
+
+def _was_edited(path: Path, text: str | None) -> bool:
+    if text is not None:
+        return path.read_bytes() != text.encode(errors="replace")
+    if path.name == REPORT:
+        page, is_sealed, rest = path.read_bytes().partition(_SEAL)
+        return bool(is_sealed) and is_sealed + rest != _seal(page)
+    try:
+        load(path)
+    except InputError:
+        return True
+    return False
+
+
 def _some(items: list[Any]) -> str:
     return ", ".join(map(str, items[:_MOST_LISTED])) + ", ..." * (len(items) > _MOST_LISTED)
 
 
-def _argument(path: Path) -> str:
+def argument(path: Path) -> str:
     """So that a shell, and then the command, take it for a path."""
     return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))

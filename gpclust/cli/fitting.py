@@ -8,10 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from gpclust.auto.steering.steered import DoubtWarning
 from gpclust.baselines.kmeans import KMeans
 from gpclust.baselines.nearest import nearest_model
+from gpclust.cli.answers import say_doubts
+from gpclust.cli.changing import whole_model
 from gpclust.cli.fit_folder import Fit
 from gpclust.cli.outputs import FIT_FILES, MODEL, REPORT, RULES, TABLE, numbered_as_in_file, tell
+from gpclust.cli.predict import model_path
 from gpclust.cli.reading import options_of
 from gpclust.compilation.kernel_cache import cache_root
 from gpclust.formats.fit_table import FitTable
@@ -19,24 +23,27 @@ from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import FileSet
 from gpclust.runtime.sklearn_internals import check_parameters
-from gpclust.tables.reading import read_table
+from gpclust.tables.options import flag_for
+from gpclust.tables.raw.finding import Finder
+from gpclust.tables.reading import open_for, read_new_table, read_table
 from gpclust.tables.scaling import is_varying
 from gpclust.tables.table import Table
-from gpclust.tables.wording import name_some
+from gpclust.tables.wording import name_some, quoted
 
 _INTERRUPTED = 130
+_DECIDE_A_SCHEMA = {"feature_columns", "keep_columns", "ordered"}
 
 
 def fit_file(method: Method, args: argparse.Namespace, files: FileSet) -> int:
     say: Callable[[str], None] = (lambda _: None) if args.quiet else tell
     estimator = method.build(args.seed)
     check_parameters(estimator, for_command=True)
-    table = read_table(args.data, **(estimator.reading_options() | options_of(args)))
+    table, steering = _read(estimator, args)
     summary = "\n  ".join([table.summary(), *_check(table, args.data)])
     say(summary)
     say(f"Clustering with {args.method}.{' The first run compiles for a while.' * _is_first_run()}")
     with numbered_as_in_file(table):
-        interrupted = _run(estimator, table, say)
+        interrupted = _run(estimator, table, steering, say)
 
     model = estimator
     if not method.evolves:
@@ -50,6 +57,8 @@ def fit_file(method: Method, args: argparse.Namespace, files: FileSet) -> int:
     with files.replacing(FIT_FILES) as draft:
         fit.write_clusters(draft)
     fit.say_outcome()
+    if "examples" in steering:
+        say_doubts(fit)
     description = None
     if method.evolves:
         with files.replacing([MODEL]) as draft:
@@ -63,6 +72,28 @@ def fit_file(method: Method, args: argparse.Namespace, files: FileSet) -> int:
             fit.write_report(draft, description, args.seed, args.jobs)
     fit.say_written()
     return _INTERRUPTED if interrupted else 0
+
+
+def _read(estimator: Any, args: argparse.Namespace) -> tuple[Table, dict[str, Any]]:
+    """The table, and the further arguments of `fit`."""
+    options, steering = options_of(args), dict[str, Any]()
+    if column := args.examples_column:
+        options["ignore_columns"] = [*options.get("ignore_columns", ()), column]
+    if args.like:
+        for option in options.keys() & _DECIDE_A_SCHEMA:
+            raise InputError(f"--like keeps that fit's columns, so it takes no {flag_for(option)}")
+        steering["like"] = like = whole_model(model_path(args.like))
+        table = read_new_table(like.schema_, args.data, **options)
+    else:
+        table = read_table(args.data, **(estimator.reading_options() | options))
+    if column:
+        raw = open_for(table.schema, args.data, options)[1]
+        cells = raw.columns[Finder(raw).one(column)]
+        names = np.where(cells.is_gap, "", cells.text.to_pylist())[table.kept]
+        if not any(names):
+            raise InputError(f"{args.data} names no row in its column {quoted(column)}")
+        steering["examples"] = names
+    return table, steering
 
 
 def _check(table: Table, source: str) -> list[str]:
@@ -79,12 +110,15 @@ def _is_first_run() -> bool:
     return folder is None or not any(folder.iterdir())
 
 
-def _run(estimator: Any, table: Table, say: Callable[[str], None]) -> bool:
+def _run(
+    estimator: Any, table: Table, steering: dict[str, Any], say: Callable[[str], None]
+) -> bool:
     """Fit, without the true classes; say whether Ctrl-C cut it short but left a model."""
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
+        warnings.simplefilter("ignore", DoubtWarning)  # `say_doubts` has the file's row numbers.
         try:
-            estimator.fit(table)
+            estimator.fit(table, **steering)
         except KeyboardInterrupt:
             if not hasattr(estimator, "formulas_"):
                 raise

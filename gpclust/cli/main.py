@@ -14,6 +14,8 @@ from gpclust.runtime.errors import InputError
 COMMANDS = (
     "fit",
     "select",
+    "steer",
+    "compare",
     "predict",
     "explain",
     "rules",

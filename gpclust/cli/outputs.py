@@ -23,10 +23,19 @@ if TYPE_CHECKING:
 
 LABELS, CONFIDENCE, MODEL = "labels.csv", "confidence.csv", "model.json"
 PROFILE, TABLE, RULES, REPORT = "profile.csv", "table.parquet", "rules.json", "report.html"
+QUESTIONS, COMPARISON = "questions.csv", "comparison.html"
 # A fit's folder. They are replaced together, so none is left from an earlier fit.
 FIT_FILES = (LABELS, CONFIDENCE, PROFILE, MODEL, TABLE, RULES, REPORT)
 
 _STARTS_FORMULA = re.compile(r"(?![+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?\Z)\s*[=+\-@]")
+
+
+def folder_of(given: Path) -> Path:
+    """That of a fit, which may be given by its model file."""
+    folder = given.parent if given.name == MODEL else given
+    if not (folder / MODEL).is_file():
+        raise InputError(f"{folder} is not the folder of a fit: it has no {MODEL}")
+    return folder
 
 
 @contextmanager
@@ -102,8 +111,8 @@ def profile_csv(profile: "pd.DataFrame") -> str:
     def figure(cell: float | str | None) -> str | None:
         return f"{cell:.10g}" if isinstance(cell, int | float) else cell
 
-    cells = profile.map(figure, na_action="ignore").rename(index=_as_text)
-    cells.columns = [f"cluster {c}" if isinstance(c, int) else _as_text(c) for c in cells]
+    cells = profile.map(figure, na_action="ignore").rename(index=as_text)
+    cells.columns = [f"cluster {c}" if isinstance(c, int) else as_text(c) for c in cells]
     return "\ufeff" + cells.to_csv(lineterminator="\n")
 
 
@@ -120,14 +129,14 @@ def _beside_ids(table: "Table | FitTable", columns: dict[str, "ArrayLike"]) -> s
     import numpy as np
     import pandas as pd
 
-    frame = table.ids.map(_as_text).rename(columns=_as_text)
+    frame = table.ids.map(as_text).rename(columns=as_text)
     for name, values in columns.items():
         free = name
         while free in frame:
             free = f"input_{free}"
         frame = frame.rename(columns={name: free})
         cells = pd.Series(pd.array(np.asarray(values)), frame.index[table.kept])
-        frame[name] = cells.map(_as_text) if pd.api.types.is_string_dtype(cells) else cells
+        frame[name] = cells.map(as_text) if pd.api.types.is_string_dtype(cells) else cells
     return frame.to_csv(index=False, lineterminator="\n", float_format="%.6f")
 
 
@@ -156,6 +165,6 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """A spreadsheet would run a cell such as =A1; after an apostrophe it is text."""
     return f"'{cell}" if _STARTS_FORMULA.match(cell) else cell

@@ -11,9 +11,11 @@ import numpy as np
 
 from gpclust.cli.outputs import LABELS, MODEL, RULES, TABLE, numbered_as_in_file
 from gpclust.cli.reading import options_of
+from gpclust.explain.report.rules import named_labels
 from gpclust.formats.fit_table import FitTable, unscaled_rows
 from gpclust.formats.loading import load
 from gpclust.methods.rules.estimator import ClusterRules
+from gpclust.models.protocol import given_names
 from gpclust.runtime.errors import InputError
 from gpclust.tables.matching import ABSENT
 from gpclust.tables.options import flag_for
@@ -86,7 +88,8 @@ def _of_fit(folder: Path, args: argparse.Namespace, say: Say) -> ClusterRules:
             f"of its {LABELS} to your data, and give {_FROM_DATA}"
         )
     seed = getattr(model, "seed_", 0) if args.seed is None else args.seed
-    return _fitted(rows, model.labels_, seed, saved.tests if saved else "plain", args, say)
+    labels = named_labels(model.labels_, given_names(model))
+    return _fitted(rows, labels, seed, saved.tests if saved else "plain", args, say)
 
 
 def _rows_of(folder: Path, model: Any) -> Rows | None:

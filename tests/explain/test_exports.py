@@ -92,11 +92,11 @@ def test_each_export_with_words_for_terminals_gives_the_links(X):
     model = AdaptiveGPGC(generations=1, select_features=False, random_state=0).fit(X)
     model.formulas_ = ["sub(div(candidate_density, I1F0), mul(distance, add(shared, 2.0)))"]
     row_graph, description = (
-        model._training.row_graph,
+        model._training.graph,
         explain(model, feature_names=NAMES)._description,
     )
     assert len(description.words) == 3
-    X, candidates = X[row_graph.sample.members], row_graph.candidates.indices
+    X, candidates = X[model._sample.members], row_graph.candidates.indices
     for form, write in WRITERS.items():
         export = write(description)
         if form == "sympy":

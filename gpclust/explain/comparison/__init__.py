@@ -1,0 +1,1 @@
+"""What changed from one model to the next: its tables, and its page."""
