@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from gpclust.auto.steering.segments import STEERED
 from gpclust.cli.outputs import (
     CONFIDENCE,
     FIT_FILES,
@@ -89,7 +90,8 @@ class Fit:
         """For a GP method, the model again, with what its rows show of it."""
         if not isinstance(model := self.model, EvolvedModel):
             return None
-        self.say("Simplifying the formulas, and fitting again to rank the columns.")
+        if not self._is_steered():
+            self.say("Simplifying the formulas, and fitting again to rank the columns.")
         findings = find(model, self.table if self.table.is_exact else None)
         write_model(model, draft / MODEL, self.formulas_only, {"findings": findings.to_json()})
         return Description(model, findings, column_names(model))
@@ -125,6 +127,7 @@ class Fit:
             self.say(f"Verdict: {verdict.word}. {verdict.meaning}\n  {verdict.reason}")
         sizes = np.sort(np.unique(labels[labels >= 0], return_counts=True)[1])[::-1]
         found = "The best split has" if verdict and verdict.word == "none" else "Found"
+        found = "The fit now has" if self._is_steered() else found
         rows = f", of {_some(sizes.tolist())} rows" if len(sizes) else ""
         lines = [f"{found} {counted(len(sizes), 'cluster')}{rows}."]
         if n_noise := int((labels < 0).sum()):
@@ -136,7 +139,7 @@ class Fit:
             figures = ", ".join(f"{name} {value}" for name, value in self._scores.items())
             policy = ", with each noise row in its nearest cluster" * bool(n_noise)
             lines.append(f"Agreement with the classes{policy}: {figures}.")
-        if self._can_select() and (counts := next_best(self.model)):
+        if self._can_select() and not names and (counts := next_best(self.model)):
             command = f"gpclust select {argument(self.folder)} --n-clusters {counts[0]}"
             lines.append(f"Next best numbers of clusters: {_some(counts)}. To switch: {command}")
         self.say("\n  ".join(lines))
@@ -157,6 +160,9 @@ class Fit:
         if rules is not None:
             rules.save(draft / RULES)
         return rules, section
+
+    def _is_steered(self) -> bool:
+        return getattr(self.model, "family_", None) == STEERED
 
     def _can_select(self) -> bool:
         return hasattr(self.model, "select") and not self.formulas_only

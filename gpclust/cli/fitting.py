@@ -11,12 +11,12 @@ import numpy as np
 from gpclust.auto.steering.steered import DoubtWarning
 from gpclust.baselines.kmeans import KMeans
 from gpclust.baselines.nearest import nearest_model
-from gpclust.cli.answers import say_doubts
 from gpclust.cli.changing import whole_model
 from gpclust.cli.fit_folder import Fit
 from gpclust.cli.outputs import FIT_FILES, MODEL, REPORT, RULES, TABLE, numbered_as_in_file, tell
 from gpclust.cli.predict import model_path
 from gpclust.cli.reading import options_of
+from gpclust.cli.steering.answers import say_doubts
 from gpclust.compilation.kernel_cache import cache_root
 from gpclust.formats.fit_table import FitTable
 from gpclust.models.method import Method

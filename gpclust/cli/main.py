@@ -14,8 +14,8 @@ from gpclust.runtime.errors import InputError
 COMMANDS = (
     "fit",
     "select",
-    "steer",
-    "compare",
+    "steering.commands",
+    "steering.compare",
     "predict",
     "explain",
     "rules",

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from gpclust.auto.steering.segments import STEERED
 from gpclust.tables.describing.profiles import Amounts, ColumnProfile, Shares
 
 _MOST_OUTLIERS, _MOST_UNSURE = 20, 10
@@ -18,6 +19,7 @@ _MEANINGS = {
     "none": "The rows show no clusters. What follows is only their best split, so do not read "
     "its parts as natural groups.",
 }
+_IF_STEERED = {"none": "No natural gaps lie between these clusters, which you have steered."}
 
 
 class Verdict(NamedTuple):
@@ -30,7 +32,8 @@ class Verdict(NamedTuple):
         """None for a method that gives none."""
         if (word := getattr(model, "verdict_", None)) is None:
             return None
-        return cls(word, _MEANINGS[word], model.verdict_reason_)
+        meanings = _MEANINGS | (_IF_STEERED if model.family_ == STEERED else {})
+        return cls(word, meanings[word], model.verdict_reason_)
 
 
 class Oddity(NamedTuple):

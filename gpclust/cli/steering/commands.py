@@ -54,15 +54,15 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
 
 
 def _ask(args: argparse.Namespace) -> None:
-    from gpclust.cli.answers import ask
+    from gpclust.cli.steering.answers import ask
 
     folder = folder_of(args.folder)
     ask(folder, args.rows, args.out or folder / QUESTIONS, args.overwrite)
 
 
 def _teach(args: argparse.Namespace) -> None:
-    from gpclust.cli.answers import read_answers, teach
     from gpclust.cli.changing import changing
+    from gpclust.cli.steering.answers import read_answers, teach
 
     with changing(args) as fit:
         teach(fit, read_answers(args.answers, fit, encoding=args.encoding, sheet=args.sheet))

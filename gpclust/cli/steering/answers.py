@@ -12,7 +12,7 @@ from gpclust.auto.steering.segments import as_name
 from gpclust.auto.steering.steered import DoubtWarning
 from gpclust.cli.changing import open_fit
 from gpclust.cli.fit_folder import Fit, argument
-from gpclust.cli.outputs import FIT_FILES, as_text, tell, text_output
+from gpclust.cli.outputs import FIT_FILES, MODEL, as_text, tell, text_output
 from gpclust.formats.fit_table import FitTable
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.row_hashes import row_hashes
@@ -33,15 +33,10 @@ _MOST_DOUBTS = 10
 
 def ask(folder: Path, count: int, path: Path, overwrite: bool) -> None:
     fit = open_fit(folder, tell)
-    if path.is_file() and not overwrite:
-        try:
-            is_taught = read_answers(path, fit).items() <= fit.model.examples_.items()
-        except InputError:
-            is_taught = False
-        if not is_taught:
-            raise InputError(
-                f"{path} holds what this fit was not taught; teach it, or give --overwrite"
-            )
+    if path.is_file() and not overwrite and not _was_taught(path, fit):
+        raise InputError(
+            f"{path} holds what this fit was not taught; teach it, or give --overwrite"
+        )
     if not len(rows := fit.model.questions(count)):
         raise InputError("every row has been named")
     with text_output(path, [folder / name for name in FIT_FILES], overwrite=True) as write:
@@ -51,6 +46,16 @@ def ask(folder: Path, count: int, path: Path, overwrite: bool) -> None:
         f"and skip any that you do not know.\n"
         f"Then: gpclust teach {argument(folder)} {argument(path)}"
     )
+
+
+def _was_taught(path: Path, fit: Fit) -> bool:
+    try:
+        answers, examples = read_answers(path, fit), fit.model.examples_
+    except InputError:
+        return False
+    # An edit since then may have renamed its rows, or forgotten some.
+    is_older = path.stat().st_mtime_ns <= (fit.folder / MODEL).stat().st_mtime_ns
+    return answers.items() <= examples.items() or (is_older and bool(answers.keys() & examples))
 
 
 def _questions_csv(table: FitTable, rows: np.ndarray) -> str:
