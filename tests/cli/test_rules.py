@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from gpclust import ClusterRules, load
+from gpclust.cli.rules import _DIALECTS
+from gpclust.methods.rules.exports.dialects import DIALECTS
 from gpclust.tables.reading import read_table
 from tests.methods.rules.runners import (
     run_duckdb,
@@ -53,6 +55,16 @@ def test_rules_of_a_file_run_on_its_cells_as_they_are(gpclust, orders, saved):
     assert "go up to 3 leaves" in gpclust("rules", saved, "--max-leaves", 9).err
     assert "is for a data file" in gpclust("rules", saved, "--label-column", "shop").error()
     assert "also an input" in gpclust("rules", saved, "--out", saved, "--overwrite").error()
+
+
+def test_a_dialect_and_a_kind_of_test_can_be_asked_for(gpclust, orders, saved):
+    assert {None, *_DIALECTS} == DIALECTS.keys()
+    assert gpclust("rules", saved, "--dialect", "mysql").out == load(saved).to_sql("mysql") + "\n"
+    assert "only to --format sql" in gpclust("rules", saved, "--fold-names").error()
+    assert "--tests cannot change" in gpclust("rules", saved, "--tests", "sums").error()
+    flags = "--label-column", "group", "--tests", "sums", "--out", "sums.json"
+    assert gpclust("rules", "orders.csv", *flags).code == 0
+    assert (load(saved).tests, load("sums.json").tests) == ("plain", "sums")
 
 
 @pytest.mark.slow

@@ -149,11 +149,22 @@ def test_a_long_list_is_within_what_python_and_sqlite_can_nest():
 def test_the_usual_sql_has_a_line_for_each_condition():
     rules = [[Condition(Above("F0", 52000.0)), Condition(Among(1, (0, 1)))]]
     model = model_of({"pay": Number(largest=9e4), "area": Category(("north", "east"))}, rules)
-    assert " ".join(to_sql(model, "postgres").split()).endswith(
-        """WHEN CASE WHEN CAST("pay" AS TEXT) ~ '[0-9]' THEN CAST("pay" AS DOUBLE PRECISION) """
-        """ELSE 0 END > 52000 AND TRIM(CAST("area" AS TEXT)) IN ('north', 'east') """
-        "THEN 0 ELSE 1 END"
-    )
+    assert to_sql(model, "postgres").splitlines()[4:] == [
+        "  /* pay > 52,000 and area is north or east */",
+        """  WHEN CASE WHEN CAST("pay" AS TEXT) ~ '[0-9]' """
+        """THEN CAST("pay" AS DOUBLE PRECISION) ELSE 0 END > 52000""",
+        """   AND TRIM(CAST("area" AS TEXT)) IN ('north', 'east')""",
+        "  THEN 0",
+        "  ELSE 1",
+        "END",
+    ]
+
+
+def test_a_name_or_a_category_cannot_end_a_comment(database):
+    words = ("*/ 7 /*", "/*!", "**//", "/*/", "a")
+    model = model_of({"x */ y": Category(words)}, [[Condition(Among(0, (k,)))] for k in range(4)])
+    frame = pd.DataFrame({"x */ y": words})
+    assert database.labels(to_sql(model, database.dialect), frame) == [0, 1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("heading", ["mass", "2020", "NA", "kind"])

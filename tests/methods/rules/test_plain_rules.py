@@ -77,6 +77,13 @@ def test_each_of_many_clusters_gets_one_rule():
     assert rules.n_mentions_ <= 14
 
 
+def test_a_small_cluster_of_a_large_table_gets_its_rule():
+    X = np.random.default_rng(0).integers(10, size=(3000, 4))
+    labels = np.where((X[:, :3] > [8, 8, 6]).all(axis=1), 2, X[:, 3] > 4)
+    assert (labels == 2).sum() < 15
+    assert ClusterRules(random_state=0).fit(X, labels).score(X, labels) == 1
+
+
 def test_a_shared_file_names_only_the_categories_that_it_reads(tmp_path):
     frame = pd.DataFrame({"code": pd.Categorical(["01", "1", "secret", "other"] * 20)})
     frame["mail"] = [f"person{k % 7}@example.org" for k in range(80)]
@@ -97,7 +104,9 @@ def test_a_climb_scores_its_list_and_ends_where_no_one_change_helps(seed):
 
     def score(slots):
         met = (answers[abs(slots)] == (slots >= 0)[..., None]).all(axis=1)
-        return (labels[met.argmax(axis=0)] == classes).sum() - evolution._costs[abs(slots)].sum()
+        return (labels[met.argmax(axis=0)] == classes).sum() - evolution._costs[
+            labels[:, None], abs(slots)
+        ].sum()
 
     best = evolution.climbed(rng.choice(conditions, (3, MOST_CONDITIONS)), labels)
     assert best.score == pytest.approx(score(best.slots))

@@ -2,12 +2,13 @@
 
 import math
 import sys
+from collections.abc import Iterator
 
 from sqlglot import Dialect as Grammar
 from sqlglot import exp
 
 from gpclust.gp.expression import Call, Formula
-from gpclust.methods.rules.exports import reading
+from gpclust.methods.rules.exports import reading, text
 from gpclust.methods.rules.exports.dialects import DIALECTS, BacktickSQLite, Sql
 from gpclust.methods.rules.exports.sql_cells import SqlCells, constant
 from gpclust.methods.rules.model import Above, Condition, RuleModel
@@ -18,7 +19,6 @@ from gpclust.tables.kinds.dates import Date
 from gpclust.tables.kinds.numbers import Number
 
 _OPERATORS = {"add": exp.Add, "sub": exp.Sub, "mul": exp.Mul}
-_LINE_LENGTH = 200
 
 
 def to_sql(model: RuleModel, dialect: str | None = None, fold_names: bool = False) -> str:
@@ -26,38 +26,42 @@ def to_sql(model: RuleModel, dialect: str | None = None, fold_names: bool = Fals
     if dialect not in DIALECTS:
         known = listed(name for name in DIALECTS if name)
         raise InputError(f"There is no dialect {dialect!r:.40}; there are {known}.")
-    case = _Writer(model, dialect, fold_names).case()
-    grammar = BacktickSQLite if dialect == "sqlite" else DIALECTS[dialect].sqlglot
-    return case.sql(grammar, pretty=True, max_text_width=_LINE_LENGTH)
+    return "\n".join(_Writer(model, dialect, fold_names).lines())
 
 
 class _Writer:
     def __init__(self, model: RuleModel, dialect: str | None, fold_names: bool) -> None:
         self._model, self._dialect, self._sql = model, dialect, DIALECTS[dialect]
+        self._grammar = Grammar.get_or_raise(
+            BacktickSQLite if dialect == "sqlite" else self._sql.sqlglot
+        )
         self._columns, self._headings, self._cells = reading.columns_read(model, "SQL"), {}, {}
         for place, column in self._columns.items():
             heading = reading.heading_of(model.schema, column, ignores_case=True)
             self._sql.text(heading)  # It refuses what SQL cannot hold.
             if fold_names and heading.isidentifier():
-                grammar = Grammar.get_or_raise(self._sql.sqlglot)
-                heading = grammar.normalize_identifier(exp.to_identifier(heading, False)).name
+                heading = self._grammar.normalize_identifier(exp.to_identifier(heading, False)).name
             self._headings[place] = heading
             self._cells[place] = SqlCells(
                 exp.column(heading, quoted=True), model.schema, column, self._sql
             )
 
-    def case(self) -> Sql:
-        *rules, last = self._model.rules
+    def lines(self) -> Iterator[str]:
+        """A line for each doubt and each condition, with a rule's sentence above it."""
+        write, (*rules, last) = self._grammar.generate, self._model.rules
         if not rules:
-            return exp.case().when("1 = 1", self._label(last.label))
-        case = exp.case()
+            yield write(exp.case().when("1 = 1", self._label(last.label)))
+            return
+        yield "CASE\n  /* A cell that cannot be read gives no label. */"
         for place in self._columns:
-            for doubt in self._doubts(place):
-                case.when(doubt, exp.null(), copy=False)
-        for rule in rules:
-            conditions = exp.and_(*map(self._condition, rule.conditions))
-            case.when(conditions, self._label(rule.label), copy=False)
-        return case.else_(self._label(last.label), copy=False)
+            yield from (f"  WHEN {write(doubt)} THEN NULL" for doubt in self._doubts(place))
+        for rule, sentence in zip(rules, text.sentences(self._model), strict=False):
+            yield f"  /*{self._grammar.generator().sanitize_comment(sentence.text)}*/"
+            for place, test in enumerate(map(self._condition, rule.conditions)):
+                whole = exp.paren(test) if isinstance(test, exp.Or) else test
+                yield f"{'   AND' if place else '  WHEN'} {write(whole)}"
+            yield f"  THEN {write(self._label(rule.label))}"
+        yield f"  ELSE {write(self._label(last.label))}\nEND"
 
     def _doubts(self, place: int) -> list[Sql]:
         conditions = [c for r in self._model.rules for c in r.conditions if place in c.test.columns]

@@ -128,8 +128,10 @@ class SqlCells:
         if amounts.is_plain and sql.sqlglot == "sqlite":
             # SQLite takes other text for 0, but finds it unequal. DuckDB would read 1_0.
             value = sql.as_double(self._name)
-            is_other = value.neq(self._name).or_(exp.Abs(this=value) > constant(1e300))
-            yield exp.case().when(is_no_word, is_other.or_(sql.fits(self.text, "*_*")))
+            is_other, is_huge = value.neq(self._name), exp.Abs(this=value) > constant(1e300)
+            yield exp.case().when(
+                is_no_word, exp.or_(is_other, is_huge, sql.fits(self.text, "*_*"))
+            )
         elif amounts.is_plain:
             yield is_no_word.and_(sql.is_number(self._trimmed).not_())
         else:

@@ -22,7 +22,7 @@ def climb(
 ) -> float:
     """Give each slot in turn its best condition, until none changes, and return the score.
 
-    That is the number of rows that get their label, less the costs of the conditions.
+    That is the number of rows that get their label, less `costs[label, test]` for each condition.
     """
     n_words, n_tests = bits.shape
     right_from = np.empty((len(labels), n_words), np.uint64)  # if they reach that rule
@@ -37,15 +37,16 @@ def climb(
             for slot in range(slots.shape[1]):
                 before, slots[rule, slot] = slots[rule, slot], 0
                 _count_gains(slots[rule], bits, unlabelled, own, later, gains)
-                slots[rule, slot] = _best_condition(gains, costs, before)
+                slots[rule, slot] = _best_condition(gains, costs[labels[rule]], before)
                 has_changed |= slots[rule, slot] != before
             for word in range(n_words):
                 unlabelled[word] &= ~_meeting(slots[rule], bits[word])
     score = 0.0
     for word in range(n_words):
         score += _count(right_from[0, word])
-    for condition in slots.flat:
-        score -= costs[abs(condition)]
+    for rule in range(len(labels)):
+        for condition in slots[rule]:
+            score -= costs[labels[rule], abs(condition)]
     return score
 
 

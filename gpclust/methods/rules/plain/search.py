@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpclust.methods.rules.model import Condition, Rule, Rules, rules_taken
+from gpclust.methods.rules.model import Among, Condition, Missing, Rule, Rules, rules_taken
 from gpclust.methods.rules.plain.candidates import candidate_tests
 from gpclust.methods.rules.plain.climbing import as_bits, climb
 from gpclust.methods.rules.table import SearchTable
@@ -12,8 +12,8 @@ from gpclust.methods.rules.table import SearchTable
 MOST_CONDITIONS = 3
 _MUTATIONS = 300  # of the list with a rule for each class
 _MUTATIONS_BY_THE_WAY = 20  # of a list of any other length
-# A condition must put right this many rows, and this share of them.
-_COST_IN_ROWS, _COST_AS_SHARE = 0.5, 0.003
+# A condition must put right this many rows and this share of them, or else this share of its class.
+_COST_IN_ROWS, _COST_AS_SHARE, _COST_IN_CLASS = 0.5, 0.002, 0.1
 
 
 class Individual(NamedTuple):
@@ -35,8 +35,8 @@ def search(table: SearchTable, classes: np.ndarray, most_rules: int, seed: int) 
         return lists
     for length in range(2, most_rules + 1):
         # Every class gets a rule before any gets a second.
-        labels = largest_first[length - 1 : length] if length <= len(largest_first) else None
-        best = evolution.lengthened(best, largest_first if labels is None else labels)
+        newcomer = largest_first[length - 1 : length]
+        best = evolution.lengthened(best, newcomer if len(newcomer) else largest_first)
         is_full = length == min(most_rules, len(largest_first))
         best = evolution.evolved(best, _MUTATIONS if is_full else _MUTATIONS_BY_THE_WAY)
         rules = evolution.rules_of(best)
@@ -53,7 +53,8 @@ class Evolution:
         self._bits = np.ascontiguousarray(as_bits(np.array(answers)).T)
         self._members = as_bits(classes == np.arange(classes.max() + 1)[:, None])
         unit = _COST_IN_ROWS + _COST_AS_SHARE * len(classes)
-        self._costs = unit * np.array([0, *costs.values()], float)
+        units = np.minimum(unit, _COST_IN_CLASS * np.bincount(classes))
+        self._costs = np.outer(units, [0, *costs.values()])
 
     def climbed(self, slots: np.ndarray, labels: np.ndarray) -> Individual:
         slots[-1] = 0
@@ -99,4 +100,8 @@ class Evolution:
         *rules, last = [rules[place] for place in np.unique(taken)]
         while rules and rules[-1].label == last.label:
             rules.pop()
-        return (*rules, last._replace(conditions=()))
+        match rules:
+            case [*others, Rule([Condition(Among() | Missing() as test, False)], label)]:
+                # "Is north" says more than "is not north".
+                return (*others, Rule((Condition(test),), last.label), Rule((), label))
+        return (*rules, Rule((), last.label))
