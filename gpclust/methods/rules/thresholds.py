@@ -16,7 +16,7 @@ _FIRST_DAY, _LAST_DAY = (date.min - _EPOCH).days, (date.max - _EPOCH).days
 
 def roundest(low: float, high: float, kind: Kind) -> tuple[float, float]:
     """The roundest threshold from `low` up to, but not at, `high`, and its number of digits."""
-    if isinstance(kind, Date):
+    if isinstance(kind, Date) and not kind.is_duration:
         return _roundest_day(low, high)
     stored = np.dtype(kind.precision if isinstance(kind, Number) else float).type
     middle = low / 2 + high / 2

@@ -34,13 +34,14 @@ class Date(Kind):
     holds: ClassVar[str] = "dates"
 
     format: str = _ISO  # for strptime. Stored dates and ISO's spelling are read whatever it is.
+    is_duration: bool = False
 
     @classmethod
     def of(cls, cells: Cells, hints: Hints) -> Self | None:
         if hints.wish < Wish.USED or not are_dates(cells):
             return None
         if not cells.stores_text:
-            return cls()
+            return cls(is_duration=pa.types.is_duration(cells.values.type))
         texts, order = cells.distinct(~cells.is_gap), hints.options.dates
         found = {name: cls._best(texts, formats) for name, formats in _BY_ORDER.items()}
         kind, n_read = max(found.values(), key=lambda pair: pair[1])

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gpclust import ClusterRules, load
+from gpclust import ClusterRules, InputError, load
 from gpclust.methods.rules.model import all_tests, from_day
 from gpclust.methods.rules.plain.search import MOST_CONDITIONS, Evolution
 from gpclust.methods.rules.table import SearchTable
@@ -66,6 +66,14 @@ def test_sums_test_a_date_and_an_order_only_by_themselves(customers):
     rules = fit(customers, labels, tests="sums")
     assert sorted(test.formula for test in set(all_tests(rules.model_.rules))) == ["F4", "F5"]
     assert run_python(rules.to_python(), customers) == [*labels]
+
+
+def test_a_duration_is_told_in_days():
+    frame = pd.DataFrame({"wait": pd.to_timedelta([*range(20), *range(30, 50)], unit="h")})
+    rules = ClusterRules(keep_columns=["wait"], random_state=0).fit(frame, np.arange(40) < 20)
+    assert rules.sentences()[0].text in ("wait <= 1 days", "wait > 1 days")
+    with pytest.raises(InputError, match="reads durations"):
+        rules.to_spreadsheet()
 
 
 def test_each_of_many_clusters_gets_one_rule():

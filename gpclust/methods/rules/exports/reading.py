@@ -150,6 +150,10 @@ def date_layout(column: Column, kind: Date) -> tuple[str, str] | None:
     """The order of a date's parts, such as "dmY", and the mark between them. None for ISO's."""
     if kind == Date():
         return None
+    if kind.is_duration:
+        raise InputError(
+            f"No export reads durations, as in {quoted(column.name)}; give it as a number."
+        )
     if found := re.fullmatch(r"%([dmY])([-/.])%([dm])\2%([dY])", kind.format):
         return found[1] + found[3] + found[4], found[2]
     raise InputError(

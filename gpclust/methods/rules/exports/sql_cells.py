@@ -128,20 +128,22 @@ class SqlCells:
         if amounts.is_plain and sql.sqlglot == "sqlite":
             # SQLite takes other text for 0, but finds it unequal. DuckDB would read 1_0.
             value = sql.as_double(self._name)
-            is_other, is_huge = value.neq(self._name), exp.Abs(this=value) > constant(1e300)
+            is_huge = exp.Abs(this=value) > constant(1e300)
             yield exp.case().when(
-                is_no_word, exp.or_(is_other, is_huge, sql.fits(self.text, "*_*"))
+                is_no_word, exp.or_(value.neq(self._name), is_huge, sql.fits(self.text, "*_*"))
             )
         elif amounts.is_plain:
             yield is_no_word.and_(sql.is_number(self._trimmed).not_())
         else:
-            is_other = sql.is_number(self._plain(amounts)).not_()
+            is_other: Sql = sql.is_number(self._plain(amounts)).not_()
             if amounts.thousands:
                 marks = [(mark, "|") for mark in amounts.thousands]
                 ended = self._joined(
                     self._replaced(self._without_unit(amounts), marks), sql.text(";")
                 )
-                is_other = is_other.or_(sql.fits(ended, *_STRAYS, f"*[{amounts.decimal}]*[|]*"))
+                is_other = exp.or_(
+                    is_other, sql.fits(ended, *_STRAYS, f"*[{amounts.decimal}]*[|]*")
+                )
             yield exp.and_(sql.of(sql.is_text, self._name), is_no_word, is_other)
 
     def _doubts_of_categories(self, kind: Category, matches: list[reading.Match]) -> Iterator[Sql]:

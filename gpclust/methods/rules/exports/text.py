@@ -122,7 +122,7 @@ def _clause(model: RuleModel, condition: Condition) -> tuple[str, str, str]:
     if isinstance(test.formula, Call):
         subject = write(test.formula, lambda column: _word(names[column])).text
         return subject, ">", number_text(test.threshold)
-    if isinstance(kind, Date):
+    if isinstance(kind, Date) and not kind.is_duration:
         return name, "is on or after" if answer else "is before", str(first_day(test.threshold))
     if isinstance(kind, Ordered):
         level = math.floor(test.threshold) + answer
@@ -140,7 +140,11 @@ def _clause(model: RuleModel, condition: Condition) -> tuple[str, str, str]:
 def _value(number: float, kind: Kind) -> str:
     """In the column's own words or units. A year has no comma."""
     if isinstance(kind, Date):
-        return str(first_day(math.floor(number)))
+        return (
+            f"{number_text(number)} days"
+            if kind.is_duration
+            else str(first_day(math.floor(number)))
+        )
     if isinstance(kind, Ordered):
         return _word(kind.levels[min(max(math.ceil(number), 0), len(kind.levels) - 1)])
     exact = Decimal(number_text(number))

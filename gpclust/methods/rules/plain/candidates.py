@@ -10,7 +10,7 @@ from gpclust.methods.rules.sums.scoring import best_cuts
 from gpclust.methods.rules.table import SearchTable
 from gpclust.methods.rules.thresholds import roundest
 
-_MOST_COLUMNS, _QUANTILES = 60, 32
+_MOST_COLUMNS, _RANKING_ROWS, _QUANTILES = 60, 1000, 32
 _MOST_LISTED = 6
 # What makes a condition longer to read, as a share of the cost of a condition.
 _DIGIT_COST, _CATEGORY_COST = 0.15, 0.3
@@ -23,19 +23,28 @@ def candidate_tests(table: SearchTable, classes: np.ndarray) -> dict[Test, float
     for column in table.categorical:
         for codes in _sets(table.cells[column], members):
             costs[Among(column, codes)] = 1 + _CATEGORY_COST * (len(codes) - 1)
-    # For each class and column, the cut that best parts that class from the rest.
-    values = table.cells[table.numeric]
-    cuts = np.array([best_cuts(values, member.astype(int)) for member in members])
-    ranks = cuts[:, :, 0].argsort(axis=1, kind="stable").argsort(axis=1).min(axis=0)
-    for place in np.sort(ranks.argsort(kind="stable")[:_MOST_COLUMNS]):
-        column = int(table.numeric[place])
-        for low, high in _stretches(values[place], cuts[:, place, 1:]):
+    columns = _best_columns(table, members)
+    cuts = _cuts(table.cells[columns], members)
+    for place, column in enumerate(columns.tolist()):
+        for low, high in _stretches(table.cells[column], cuts[:, place, 1:]):
             threshold, digits = roundest(low, high, table.kinds[column])
             costs[Above(f"F{column}", threshold)] = 1 + _DIGIT_COST * (digits - 1)
     for column in np.flatnonzero(np.isnan(table.numbers).any(axis=0)).tolist():
         if table.kinds[column].is_measured:
             costs[Missing(column)] = 1.0
     return costs
+
+
+def _cuts(values: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """For each class and column, the cut that best parts that class from the rest."""
+    return np.array([best_cuts(values, member.astype(int)) for member in members])
+
+
+def _best_columns(table: SearchTable, members: np.ndarray) -> np.ndarray:
+    """The classes take turns to pick the column of amounts that serves them best."""
+    losses = _cuts(table.cells[table.numeric, :_RANKING_ROWS], members[:, :_RANKING_ROWS])[:, :, 0]
+    ranks = losses.argsort(axis=1, kind="stable").argsort(axis=1).min(axis=0)
+    return np.sort(table.numeric[ranks.argsort(kind="stable")[:_MOST_COLUMNS]])
 
 
 def _stretches(values: np.ndarray, cuts: np.ndarray) -> list[tuple[float, float]]:

@@ -12,6 +12,7 @@ from gpclust.methods.rules.table import SearchTable
 MOST_CONDITIONS = 3
 _MUTATIONS = 300  # of the list with a rule for each class
 _MUTATIONS_BY_THE_WAY = 20  # of a list of any other length
+_SHORT = 10  # A longer list is slower to climb, and gets fewer mutations.
 # A condition must put right this many rows and this share of them, or else this share of its class.
 _COST_IN_ROWS, _COST_AS_SHARE, _COST_IN_CLASS = 0.5, 0.002, 0.1
 
@@ -38,7 +39,8 @@ def search(table: SearchTable, classes: np.ndarray, most_rules: int, seed: int) 
         newcomer = largest_first[length - 1 : length]
         best = evolution.lengthened(best, newcomer if len(newcomer) else largest_first)
         is_full = length == min(most_rules, len(largest_first))
-        best = evolution.evolved(best, _MUTATIONS if is_full else _MUTATIONS_BY_THE_WAY)
+        n_mutations = _MUTATIONS if is_full else _MUTATIONS_BY_THE_WAY
+        best = evolution.evolved(best, int(n_mutations * min(_SHORT / length, 1) ** 2))
         rules = evolution.rules_of(best)
         lists[len(rules)] = rules
     return dict(sorted(lists.items()))
