@@ -7,7 +7,6 @@ checked afterwards, like any file. A new format is one more step in `_STEPS`.
 from typing import Any
 
 from gpclust.formats.adaptive import upgrade_adaptive
-from gpclust.formats.rules import with_rule_lists
 from gpclust.formats.schemas import with_schema
 
 Document = dict[str, Any]  # a model file's content
@@ -40,8 +39,23 @@ def _to_format_3(old: Document) -> Document:
     if old["estimator"] == "AdaptiveGPGC":
         old = upgrade_adaptive(old)
     if old["estimator"] == "ClusterRules":
-        return with_rule_lists(with_schema(old))
+        return _with_rule_lists(with_schema(old))
     return with_schema(old)
+
+
+def _with_rule_lists(old: Document) -> Document:
+    """Format 2 held rules as trees, whose tests were of sums."""
+    fitted = dict(old["fitted"])
+    fitted["lists"] = [_rules(root, []) for root in fitted.pop("roots")]
+    return old | {"parameters": old["parameters"] | {"tests": "sums"}, "fitted": fitted}
+
+
+def _rules(node: dict[str, Any], conditions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A rule for each leaf, yes before no. So a row that reaches a no side has answered no."""
+    if "label" in node:
+        return [node | {"conditions": conditions}]
+    test = {key: value for key, value in node.items() if key not in ("yes", "no")}
+    return _rules(node["yes"], [*conditions, test]) + _rules(node["no"], conditions)
 
 
 _STEPS = (_to_format_2, _to_format_3)
