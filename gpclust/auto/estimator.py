@@ -229,6 +229,7 @@ time_limit, checkpoint, checkpoint_interval
         "front_": fields.Frame(),
         "rows_": fields.ScaledRows(training=True),
         "_n_donors": fields.Count(least=0),
+        "_copies_by_grid": fields.Flag(),
         "_unknown_rows": fields.Indices(("unknown cells",), into="rows", training=True),
         "_unknown_columns": fields.Indices(("unknown cells",), "selected features", training=True),
         "_cell_limits": fields.Floats(("limits", "features"), training=True),
@@ -551,6 +552,7 @@ time_limit, checkpoint, checkpoint_interval
         self.training_digest_, self.selected_features_ = array_digest(view.rows), view.columns
         self._unknown_rows, self._unknown_columns = np.nonzero(view.is_unknown)
         self._n_donors, self.summary_size_ = view.n_donors, outcome.summary_size
+        self._copies_by_grid = False
         self.n_neighbors_, self.n_candidates_ = training.n_neighbors, training.n_candidates
         self.min_cluster_size_ = pool.min_size
         self._partitions = np.array([candidate.labels for candidate in pool.candidates], int)
@@ -651,4 +653,6 @@ time_limit, checkpoint, checkpoint_interval
 
     def _sample_of(self, rows: np.ndarray) -> Sample:
         points = rows[:, self.selected_features_]
-        return sample_of(points, self.summary_size_, self.n_neighbors_, self.n_jobs)
+        return sample_of(
+            points, self.summary_size_, self.n_neighbors_, self._copies_by_grid, self.n_jobs
+        )

@@ -14,6 +14,7 @@ from gpclust.runtime.row_hashes import distinct_rows, mixed, row_hashes
 UNPLACED = -1
 # Near-copies are looked for in this many directions, and the usual spacing among this many rows.
 _DIRECTIONS, _SPACING_ROWS = 6, 200
+_GRID_STEPS = 2**20  # in each column's range
 
 
 def neighborhood_size(n_rows: int, wanted: int | None = None) -> int:
@@ -73,13 +74,17 @@ class Copies(NamedTuple):
     weights: np.ndarray  # (d,) how many of its copies are evidence of density
 
     @classmethod
-    def of(cls, X: np.ndarray, usual: float = 0.25) -> Self:
+    def of(cls, X: np.ndarray, usual: float = 0.25, by_grid: bool = False) -> Self:
         """Rows that differ only by rounding are equal too, beside the `usual` quantile of the
         distances between rows. A low one keeps apart rows that only outliers make look close.
+
+        `by_grid` goes by the columns' ranges instead, as a model file may ask.
         """
         firsts, groups = distinct_rows(X)
         order = _sorted_order(X[firsts])
-        kept, near = np.unique(_lowest_near_copies(X[firsts[order]], usual), return_inverse=True)
+        points = X[firsts[order]]
+        lowest = _lowest_on_grid(points) if by_grid else _lowest_near_copies(points, usual)
+        kept, near = np.unique(lowest, return_inverse=True)
         firsts, groups = firsts[order[kept]], near[np.argsort(order)[groups]]
         counts = np.bincount(groups)
         # Ties go to the earlier row, so in sorted order all the links on a grid would run one way.
@@ -116,10 +121,12 @@ class Copies(NamedTuple):
         return is_large & (reach > constants.APART * np.median(reach[indices], axis=1))
 
 
-def sample_of(points: np.ndarray, size: int, n_neighbors: int, n_jobs: int | None) -> Sample:
+def sample_of(
+    points: np.ndarray, size: int, n_neighbors: int, by_grid: bool, n_jobs: int | None
+) -> Sample:
     """That of points with no gaps, of which `size` are drawn, or with 0 all."""
     drawn = uniform_rows(points, size)
-    sample = Copies.of(points[drawn]).sample(n_neighbors, n_jobs)
+    sample = Copies.of(points[drawn], by_grid=by_grid).sample(n_neighbors, n_jobs)
     return sample.among(drawn, len(points)).placing_all(points, n_jobs)
 
 
@@ -151,6 +158,17 @@ def _lowest_near_copies(points: np.ndarray, usual: float) -> np.ndarray:
             if np.ptp(points[group], axis=0).max() <= 2 * radius:
                 lowest[group] = min(group)
     return lowest if (lowest != themselves).mean() >= constants.LEAST_ROUNDED_SHARE else themselves
+
+
+def _lowest_on_grid(points: np.ndarray) -> np.ndarray:
+    """For each point, the first at its place on a fine grid, if most points share their place."""
+    spans = np.ptp(points, axis=0)
+    places = np.rint((points - points.min(axis=0)) / np.where(spans, spans, 1) * _GRID_STEPS)
+    _, lowest, groups, sizes = np.unique(places, True, True, True, axis=0)
+    are_shared = len(points) >= 2 * max(len(sizes), sizes.max())
+    if are_shared and len(sizes) > constants.FEW_DISTINCT_ROWS:
+        return lowest[groups.ravel()]
+    return np.arange(len(points))
 
 
 def _weights(points: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -104,7 +104,7 @@ class Cells:
         """Min-max and the robust view, in which the `members` that are far stay far."""
         features = self.prepared.features
         usual = features[members[~is_far]] if is_far.any() else features
-        scaling = fit_scaling(usual, "robust", self.is_discrete)
+        scaling = fit_scaling(usual, "robust", self.is_discrete, cell_limits)
         if is_far.any():
             far = scaling.reshaped(low=-np.inf, high=np.inf).apply(features[members[is_far]])
             low = np.minimum(scaling.reshaping.low, far.min(axis=0))

@@ -29,7 +29,7 @@ def upgrade_adaptive(old: Document) -> Document:
     candidates = {name: front[name] for name in shared}
     candidates |= {"view": [view] * count, "n_far_groups": [0] * count}
     fitted |= {"view": view, "front": front, "candidates": candidates, "n_donors": 0}
-    groups_copies = fitted.pop("groups_copies")
+    groups_copies = fitted["copies_by_grid"] = fitted.pop("groups_copies")
     names = {
         str(number): f"cluster {number}"
         for number in range(min(fitted["n_clusters"], _MOST_CLUSTERS))

@@ -20,6 +20,7 @@ from gpclust.tables.options import ReadOptions
 from gpclust.tables.scaling import Scaling, fit_scaling, is_varying
 from gpclust.tables.schema import Schema
 from gpclust.tables.table import medians_of
+from gpclust.tables.wild import cell_limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,9 @@ def prepare(estimator: TakesTables, X: Any, least_rows: int = 2) -> Prepared:
     medians = medians_of(numbers) if meets_new_rows else None
     unscaled = Preparation(schema, Scaling.identity(0), bool(scale), medians)
     features = unscaled.encode(numbers)
-    preparation = replace(unscaled, scaling=fit_scaling(features, scale, unscaled.is_category))
+    limits_of = cell_limits if scale == "auto" else None  # as for the default's outliers
+    scaling = fit_scaling(features, scale, unscaled.is_category, limits_of)
+    preparation = replace(unscaled, scaling=scaling)
     require_measurable(rows := preparation.scaling.apply(features))
     varying = np.flatnonzero(is_varying(features)).tolist()
     return Prepared(preparation, rows, varying, features, numbers)

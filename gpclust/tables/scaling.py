@@ -1,5 +1,6 @@
 """Scaling each column: to [0, 1], to z-scores, or in a way that skew and typos do not upset."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.row_hashes import distinct_rows
-from gpclust.tables.wild import cell_limits
 
 SCALES = ("minmax", "standard", "robust")
 _ROUNDINGS = 4
+# A value is stray if it is over this many ranges of the bulk of its column away from that bulk,
+# which is all but this share of the values at each end, and at least this many.
+_STRAY, _TAIL, _FEWEST_IN_TAIL = 3, 0.005, 2
+_FEWEST_TO_TRIM = 20
 _SKEWED, _MOST_DEVIATIONS = 1.5, 4.0
 
 
@@ -90,10 +94,16 @@ class Scaling:
         return replace(self, span=self.span / weights).reshaped(**limits)
 
 
-def fit_scaling(X: np.ndarray, scale: bool | str, is_category: np.ndarray) -> Scaling:
+def fit_scaling(
+    X: np.ndarray,
+    scale: bool | str,
+    is_category: np.ndarray,
+    limits_of: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> Scaling:
     """The scaling that an estimator's `scale` names. Features of categories stay 0 or 1.
 
-    "auto" starts as min-max over all but wild values; the estimator may then choose "robust".
+    "auto" starts as min-max over all but stray values; the estimator may then choose "robust".
+    `limits_of` gives each column's lowest and highest usual value, in place of the rule for strays.
     """
     if not scale:
         return Scaling.identity(X.shape[1])
@@ -103,15 +113,17 @@ def fit_scaling(X: np.ndarray, scale: bool | str, is_category: np.ndarray) -> Sc
     minimum, span, shape = scaling.minimum, scaling.span, scaling.reshaping
     # Copies of a row, such as a block of blank records, must not make the others look wild.
     rows = X if scale == "standard" else X[distinct_rows(X)[0]] + 0.0
-    tame = None if scale == "standard" else cell_limits(rows)
+    usual = limits_of(rows) if limits_of else None
     for j in np.flatnonzero(is_varying(X) & ~is_category):
         values = np.sort(rows[:, j])
-        if tame is None:
+        if scale == "standard":
             minimum[j], span[j] = _mean_and_deviation(values)
             continue
-        bulk = values[(tame[0, j] <= values) & (values <= tame[1, j])]
-        if not is_varying(bulk):
-            bulk = values
+        if usual is None:
+            bulk = _without_strays(values)
+        else:
+            bulk = values[(usual[0, j] <= values) & (values <= usual[1, j])]
+            bulk = bulk if is_varying(bulk) else values
         if scale == "auto":
             minimum[j], span[j], limits = bulk[0], bulk[-1] - bulk[0], (-0.5, 1.5)
         else:
@@ -125,6 +137,16 @@ def fit_scaling(X: np.ndarray, scale: bool | str, is_category: np.ndarray) -> Sc
         shape.low[j] = limits[0] if lowest < limits[0] else -np.inf
         shape.high[j] = limits[1] if highest > limits[1] else np.inf
     return scaling
+
+
+def _without_strays(ordered: np.ndarray) -> np.ndarray:
+    if len(ordered) < _FEWEST_TO_TRIM:
+        return ordered
+    tail = max(int(_TAIL * len(ordered)), _FEWEST_IN_TAIL)
+    low, high = ends = ordered[[tail, -1 - tail]]
+    if not is_varying(ends):
+        return ordered
+    return ordered[np.maximum(low - ordered, ordered - high) / _STRAY <= high - low]
 
 
 def _mean_and_deviation(ordered: np.ndarray) -> tuple[float, float]:
