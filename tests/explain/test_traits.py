@@ -38,8 +38,8 @@ def test_a_tight_cluster_amid_the_others_is_told_by_its_range():
     found = profile(frame := pd.DataFrame(X, columns=[*"abc"]), labels)
     [[mark, *_]] = cluster_marks(found, found.columns, [0])
     assert (mark.low, mark.high) == tuple(np.sort(X[:60, 1])[[3, -4]])
-    assert mark.contrast == pytest.approx(0.9 - mark.holds()[60:].mean())
-    assert clusters(frame, labels)[0].name == "Mid-range b"
+    assert mark.contrast == pytest.approx(0.9 - mark.holds(np.arange(60, 300)).mean())
+    assert clusters(frame, labels)[0].name == f"B near {np.median(X[:60, 1]):.3g}"
 
 
 def test_categories_and_gaps_are_traits():

@@ -12,7 +12,7 @@ from gpclust.tables.kinds.dates import Date
 from gpclust.tables.kinds.ordered import Ordered
 from gpclust.tables.wording import shortened
 
-_MOST_VALUES, _MOST_CANDIDATES = 3, 30
+_MOST_VALUES, _MOST_CANDIDATES, _MOST_ROWS = 3, 30, 5000
 # A further value must tell a cluster from the rest this well, and a further part of a name this.
 _LEAST_GAIN, _LEAST_TO_NAME = 0.1, 0.2
 _LONGEST_NAME, _FEW_RIVALS = 56, 0.05
@@ -58,8 +58,8 @@ class Trait(NamedTuple):
             return own - whole
         if np.isnan(own):
             return 0.0
-        values = self.column.values
-        return np.nanmean(np.sign(own - values) - np.sign(whole - values))
+        values = self.column.values[_some(np.flatnonzero(~np.isnan(self.column.values)))]
+        return np.mean(np.sign(own - values) - np.sign(whole - values))
 
 
 class Mark(NamedTuple):
@@ -74,9 +74,8 @@ class Mark(NamedTuple):
     low: float = -np.inf
     high: float = np.inf
 
-    def holds(self) -> np.ndarray:
-        """For each row."""
-        values, levels = self.trait.column.values, self.trait.levels
+    def holds(self, rows: np.ndarray) -> np.ndarray:
+        values, levels = self.trait.column.values[rows], self.trait.levels
         if levels is None:
             return (self.low <= values) & (values <= self.high)
         return np.isin(values, levels) if levels else np.isnan(values)
@@ -96,7 +95,14 @@ def cluster_marks(
                 marks.append(_levels_mark(column, group, rest))
             elif isinstance(column, Amounts) and column.gaps[group] < 1:
                 marks.append(_range_mark(column, group, profile.members[group], ordered))
-    return [list(_distinct(marks)) for marks in found]
+    rows = np.concatenate([_some(profile.members[group]) for group in groups])
+    return [list(_distinct(marks, rows)) for marks in found]
+
+
+def _some(rows: np.ndarray) -> np.ndarray:
+    if len(rows) <= _MOST_ROWS:
+        return rows
+    return np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
 
 
 def _levels_mark(column: Shares, group: int, rest: float) -> Mark:
@@ -127,10 +133,10 @@ def _range_mark(column: Amounts, group: int, rows: np.ndarray, ordered: np.ndarr
     return Mark(Trait(column), contrasts[best], lows[best], highs[best])
 
 
-def _distinct(marks: list[Mark]) -> Iterator[Mark]:
+def _distinct(marks: list[Mark], rows: np.ndarray) -> Iterator[Mark]:
     seen = set()
     for mark in sorted(marks, key=lambda mark: -round(mark.contrast, 9))[:_MOST_CANDIDATES]:
-        key = np.packbits(mark.holds()).tobytes()
+        key = np.packbits(mark.holds(rows)).tobytes()
         if mark.contrast > 1e-9 and key not in seen:
             seen.add(key)
             yield mark
@@ -170,25 +176,27 @@ def _is_tick_box(column: ColumnProfile) -> bool:
 
 def short_name(profile: Profile, group: int, marks: list[Mark], taken: set[str]) -> str:
     """Its best trait, and the one that best tells it from the other rows that have that too."""
+    if not marks:
+        return ""
     n_blank = sum(c.gaps[group] - c.gaps[ALL] > _LEAST_TO_NAME for c in profile.columns)
     name = f"Left {n_blank:,} columns blank"
-    if marks and marks[0].trait.levels == () and n_blank > _MOST_VALUES and name not in taken:
+    if marks[0].trait.levels == () and n_blank > _MOST_VALUES and name not in taken:
         return name
-    rows, parts = profile.members[group], list[str]()
-    rivals = np.ones(profile.sizes.sum(), bool)
-    rivals[rows] = False
-    left = [(mark, mark.holds()) for mark in marks]
-    while left and rivals.any():
-        gains = [holds[rows].mean() - holds[rivals].mean() for _, holds in left]
+    members, parts = profile.members[group], list[str]()
+    others = np.delete(np.arange(profile.sizes.sum()), members)
+    own, rivals = _some(members), _some(others)
+    few = _FEW_RIVALS * len(members) * len(rivals) / len(others)
+    left = [(mark, mark.holds(own).mean()) for mark in marks]
+    while left and len(rivals):
+        gains = [share - mark.holds(rivals).mean() for mark, share in left]
         best = int(np.argmax(np.round(gains, 9))) if parts else 0
-        name = _joined(parts)
-        adds_little = gains[best] < _LEAST_TO_NAME or rivals.sum() < _FEW_RIVALS * len(rows)
-        is_enough = adds_little or len(parts) > 1 or len(name) > _LONGEST_NAME
+        name, phrase = _joined(parts), _phrase(left[best][0], group)
+        adds_little = gains[best] < _LEAST_TO_NAME or len(rivals) < few
+        is_enough = adds_little or len(parts) > 1 or len(name + phrase) > _LONGEST_NAME
         if len(parts) == _MOST_VALUES or (parts and is_enough and name not in taken):
             break
-        mark, holds = left.pop(best)
-        parts.append(_phrase(mark))
-        rivals &= holds
+        parts.append(phrase)
+        rivals = rivals[left.pop(best)[0].holds(rivals)]
     return _joined(parts)
 
 
@@ -197,10 +205,12 @@ def _joined(parts: list[str]) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _phrase(mark: Mark) -> str:
+def _phrase(mark: Mark, group: int) -> str:
     column, levels = mark.trait
     name = heading(column.name.replace("_", " "))
     is_sentence = "?" in column.name or len(column.name) > _LONGEST_NAME
+    if levels is None and np.isfinite([mark.low, mark.high]).all():
+        return f"{name} near {mark.trait.text(group)}"
     if levels is None:
         side = _side_of_amounts(mark)
         return f"{name}: {side}" if is_sentence else f"{side} {name}"
@@ -224,4 +234,4 @@ def _side_of_amounts(mark: Mark) -> str:
     low, high = ("early", "late") if isinstance(column.kind, Date) else ("low", "high")
     if mark.low == -np.inf:
         return "no" if mark.high == 0 == np.nanmin(column.values) else low
-    return high if mark.high == np.inf else "mid-range"
+    return high

@@ -99,7 +99,7 @@ def _from_medians(preparation: Preparation, numbers: np.ndarray) -> list[_Shift]
     shifts = [_Shift(0.0, "")] * numbers.shape[1]
     if (medians := preparation.medians) is not None:
         one_side = np.maximum((numbers < medians).mean(axis=0), (numbers > medians).mean(axis=0))
-        for j in np.flatnonzero(preparation.schema.is_measured & (one_side > 0.5)):
+        for j in np.flatnonzero(preparation.schema.is_measured & (one_side > 0.5)).tolist():
             shifts[j] = _Shift(one_side[j] - 0.5, _change_in_middle(preparation, numbers, j))
     return shifts
 
