@@ -6,7 +6,10 @@ from gpclust.explain.report.clusters import compared_traits, describe_clusters
 from gpclust.explain.report.nesting import lay_out
 from gpclust.explain.report.traits import cluster_marks
 from gpclust.tables.describing.profiles import ALL, Profile
+from gpclust.tables.describing.showing import shown
 from gpclust.tables.inputs import training_rows
+from gpclust.tables.kinds.dates import Date
+from gpclust.tables.kinds.numbers import Money, Number, Percentage
 from gpclust.tables.options import ReadOptions
 
 
@@ -88,3 +91,20 @@ def test_clusters_whose_numbers_have_holes_are_drawn_under_them():
     labels = np.repeat([1, 4], [3, 7])
     blocks, _ = lay_out([labels, np.repeat([0, 1, 2], [3, 3, 4])], labels)
     assert [(block.label, block.size) for block in blocks[:2]] == [(1, 3), (4, 7)]
+
+
+@pytest.mark.parametrize(
+    ("number", "kind", "width", "text"),
+    [
+        (-1234.5678, Money(unit="$"), 5000, "-$1,235"),
+        (12.5, Money(unit="EUR"), 50, "12.50 EUR"),
+        (0.1234, Percentage(), 0.5, "12.3%"),
+        (1970, Number(), 40, "1970"),
+        (1970, Number(), 4000, "1,970"),
+        (1000.00123, Number(), 0.01, "1,000.0012"),
+        (19723.5, Date(), 300, "2024-01-01"),
+        (2.5, Date(is_duration=True), 9, "2.5 days"),
+    ],
+)
+def test_a_value_is_shown_in_its_columns_units(number, kind, width, text):
+    assert shown(number, kind, width) == text

@@ -26,10 +26,9 @@ def shown(number: float, kind: Kind, width: float = 0.0) -> str:
             return kind.levels[round(number)]
         case Flag():
             return kind.true if number else kind.false
+        case Date(is_duration=True):
+            return f"{_rounded(number, width)} days"
         case Date():
-            # Days that are too near 1970 to be dates are those of a duration.
-            if abs(number) + width < 1000:
-                return f"{_rounded(number, width)} days"
             return str(np.datetime64(math.floor(number), "D"))
         case Percentage():
             return f"{_rounded(100 * number, 100 * width)}%"

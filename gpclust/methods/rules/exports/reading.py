@@ -171,6 +171,10 @@ def columns_read(model: RuleModel, language: str) -> dict[int, Column]:
                 f"The rules read an item of the vectors in {quoted(column.name)}, which "
                 f"{language} cannot; export Python, or give each item a column."
             )
+        if not isinstance(column.kind, Number | Date | Category | Ordered):
+            raise InputError(
+                f"{quoted(column.name)} holds {column.kind.holds}, which {language} cannot read."
+            )
     return columns
 
 
