@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING
 
-from gpclust.formats.old_modules import OldModules
+from gpclust.formats.earlier.old_modules import OldModules
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.lazy import lazy_names
 

@@ -6,7 +6,7 @@ checked afterwards, like any file. A new format is one more step in `_STEPS`.
 
 from typing import Any
 
-from gpclust.formats.adaptive import upgrade_adaptive
+from gpclust.formats.earlier.adaptive import upgrade_adaptive
 from gpclust.formats.schemas import with_schema
 
 Document = dict[str, Any]  # a model file's content

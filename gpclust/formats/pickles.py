@@ -10,7 +10,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from gpclust.formats import old_pickles
 from gpclust.formats.documents import (
     built_in_class,
     checking,
@@ -20,6 +19,7 @@ from gpclust.formats.documents import (
     set_fitted,
     unknown_kind,
 )
+from gpclust.formats.earlier import old_pickles
 from gpclust.formats.fields import Field, FittedPreparation
 from gpclust.formats.migrations import Document, upgrade
 from gpclust.tables.estimators import TakesTables

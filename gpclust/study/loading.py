@@ -14,8 +14,8 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from gpclust.baselines.encoder import TableEncoder
+from gpclust.formats.earlier.stored_runs import parameters_as_configured
 from gpclust.formats.results import RESULT_TABLES, Row, has_results, keys_of, read_result
-from gpclust.formats.stored_runs_earlier import parameters_as_configured
 from gpclust.methods.registry import METHODS
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError

@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from gpclust import GPGC, AdaptiveGPGC, ClusterRules, GPKMeans, InputError, baselines, load
-from gpclust.formats import old_pickles
+from gpclust.formats.earlier import old_pickles
 from gpclust.formats.pickles import blank, restore
 from gpclust.gp import Primitive
 from tests.release1.cases import rows

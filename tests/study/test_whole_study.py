@@ -12,7 +12,7 @@ from gpclust.analysis.outputs import FIGURES, TABLES, study_files
 from gpclust.cli.main import main
 from gpclust.study.config.study import Study
 from tests.analysis.studies import typeset
-from tests.study.project import BLOBS, REPOSITORY, SMALL, Project
+from tests.study.project import REPOSITORY, SMALL, Project
 
 MARKUP = "<img src=x onerror=alert(1)>$x^{ &"
 pytestmark = pytest.mark.slow
@@ -27,7 +27,6 @@ def project(tmp_path_factory):
         scores=["nmi"],
         datasets=["10d10c", "1000d10c"],
         dataset_definitions={
-            "10d10c": BLOBS | {"n_features": 12},
             "1000d10c": {"path": "absent.csv", "optional": True},
         },
         experiments={

@@ -111,7 +111,8 @@ def add_rules_for_named_jobs():
 
 def keep_going_flags(wildcards, input):
     """A queue's job is not told of --keep-going, and goes on."""
-    goes_on = workflow.remote_exec or workflow.execution_settings.keep_going
+    settings = workflow.execution_settings  # None when nothing is to run, as under --report
+    goes_on = workflow.remote_exec or (settings and settings.keep_going)
     return ["--keep-going"] if goes_on else []
 
 

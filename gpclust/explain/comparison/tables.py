@@ -95,7 +95,7 @@ def compare(
     if ids is None:
         rows.insert(0, "before", old.predict(Rows(old.schema_, numbers)))
     else:
-        places = _places(*map(np.asarray, ids), len(old.labels_), len(after))
+        places = _places(np.asarray(ids[0]), np.asarray(ids[1]), len(old.labels_), len(after))
         rows.insert(0, "before", old.labels_[places])
         rows = rows.set_axis(np.asarray(ids[1]))[places >= 0]
     moves = rows.value_counts().reset_index(name="rows")

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from gpclust.formats.stored_runs_earlier import EarlierMethod
+from gpclust.formats.earlier.stored_runs import EarlierMethod
 from gpclust.methods.registry import METHODS
 from gpclust.models.method import Method, Traits
 from gpclust.runtime.digests import is_lost, text_digest

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import cast
 
+from gpclust.formats.earlier.stored_runs import EarlierRuns
 from gpclust.formats.stored_runs import (
     DamagedFile,
     DatasetFacts,
@@ -22,7 +23,6 @@ from gpclust.formats.stored_runs import (
     read_run,
     write_json,
 )
-from gpclust.formats.stored_runs_earlier import EarlierRuns
 from gpclust.runtime.digests import text_digest
 from gpclust.study.config.fingerprints import scoring_code
 from gpclust.study.config.scores import Score

@@ -47,7 +47,7 @@ def as_array(table: Any, takes_text: bool = False, takes_gaps: bool = False) -> 
         require_memory(_DENSE_BYTES_A_CELL * np.prod(table.shape, dtype=float), job, "Give fewer.")
         table = table.toarray()
     elif isinstance(table, np.ma.MaskedArray):
-        table = table.astype(float).filled(np.nan)
+        table = np.ma.filled(table.astype(float), np.nan)
     elif isinstance(table, list | tuple) and table and isinstance(table[0], np.ndarray):
         table = np.asarray(table)
     is_typed = isinstance(table, np.ndarray) and table.dtype.kind in "ef"

@@ -1,4 +1,4 @@
-"""Writes gpclust/formats/stored_runs_release2.json.gz. Run it with release 2 on the path.
+"""Writes gpclust/formats/earlier/stored_runs_release2.json.gz. Run it with release 2 on the path.
 
 python record_release_2_code.py OUTPUT
 """

@@ -37,4 +37,4 @@ class OldModules:
 def _find(name: str) -> object:
     if name.startswith("__"):  # Python and its tools ask every module for these.
         raise AttributeError(name)
-    return import_module("gpclust.formats.old_pickles").find(name)
+    return import_module("gpclust.formats.earlier.old_pickles").find(name)
