@@ -1,6 +1,6 @@
 """What named rows are worth, and whether segments last from one month to the next.
 
-    python -m benchmarks.steering [named_rows] [evolved_view] [next_month] [speed]
+    python -m benchmarks.steering [named_rows] [evolved_view] [next_month] [false_alarms] [speed]
 
 All parts but `speed` need GPCLUST_DATA.
 """
@@ -85,7 +85,7 @@ def next_month() -> None:
     """Two random 90% samples. Then 5% of the second move 5 deviations in up to four columns, or
     all of it by one deviation in one.
     """
-    rows, random = {}, np.random.default_rng(1)
+    rows, random = {}, np.random.default_rng(2)
     for name, frame in islice(data.business(), _MOST_CASES):
         first, second = (frame.sample(frac=0.9, random_state=random) for _ in range(2))
         old = fit(first)
@@ -106,6 +106,21 @@ def next_month() -> None:
         row["shift keeps segments"] = later.names_ == old.names_
     table = pd.DataFrame(rows).T.astype(float)
     print(table.round(3).to_string(), table.mean().round(3), sep="\n\n")
+
+
+def false_alarms() -> None:
+    """Two halves of a table have no row in common, and should differ in nothing."""
+    rows, random = {}, np.random.default_rng(0)
+    tables = [*islice(data.business(), _MOST_CASES), *enumerate(frame for frame, *_ in _tables())]
+    for name, frame in tables:
+        first, second = (frame.iloc[h] for h in np.array_split(random.permutation(len(frame)), 2))
+        old = fit(first)
+        changes = compare(old, fit(second, like=old), second)
+        rows[name] = {
+            word: word in {*changes.sizes.change} for word in ("new", "gone", "grew", "shrank")
+        }
+        rows[name]["drifted"] = changes.drift.shifted.any()
+    print(f"Of {len(rows)} tables:", pd.DataFrame(rows).sum(axis=1).to_string(), sep="\n")
 
 
 def speed() -> None:
@@ -186,4 +201,4 @@ def _show(rows: list[dict]) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    run_parts(__doc__, named_rows, evolved_view, next_month, speed)
+    run_parts(__doc__, named_rows, evolved_view, next_month, false_alarms, speed)

@@ -24,7 +24,7 @@ _LEAST_SHIFT, _MOST_STEPS = 0.25, 4
 # A segment has gone if it has under this share of the rows that it should have.
 _GONE = 0.1
 # A fresh partition takes over if each segment has this Jaccard index with a cluster of it.
-_SAME = 0.8
+_SAME = 0.9
 
 
 class Earlier(NamedTuple):
@@ -56,7 +56,9 @@ def follow(
         options, points = list(partitions), training.points[members]
         if earlier.has_centres:
             options.append(nearest_centres(centres_of(points, labels[members], masses), points))
-        labels = _redrawn(labels[members], options)[places]
+        # A row outside the sample, as one of mostly gaps is, moves only if its stand-in does.
+        before, after = labels[members][places], _redrawn(labels[members], options)[places]
+        labels = np.where(after == before, labels, after)
     return numbers[labels]
 
 
