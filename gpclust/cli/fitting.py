@@ -14,7 +14,7 @@ from gpclust.baselines.nearest import nearest_model
 from gpclust.cli.changing import whole_model
 from gpclust.cli.fit_folder import Fit
 from gpclust.cli.outputs import FIT_FILES, MODEL, REPORT, RULES, TABLE, numbered_as_in_file, tell
-from gpclust.cli.predict import model_path
+from gpclust.cli.predict import model_path, shifts
 from gpclust.cli.reading import options_of
 from gpclust.cli.steering.answers import say_doubts
 from gpclust.compilation.kernel_cache import cache_root
@@ -84,6 +84,7 @@ def _read(estimator: Any, args: argparse.Namespace) -> tuple[Table, dict[str, An
             raise InputError(f"--like keeps that fit's columns, so it takes no {flag_for(option)}")
         steering["like"] = like = whole_model(model_path(args.like))
         table = read_new_table(like.schema_, args.data, **options)
+        table.notes.extend(shifts(like, table, "Check that the units are the same."))
     else:
         table = read_table(args.data, **(estimator.reading_options() | options))
     if column:

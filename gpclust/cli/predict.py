@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # From the middle of a column's training range, in widths of that range.
 _FAR = 2.5
 _MOST_DEVIATIONS = 4.0
+_IF_SHIFTED = "Check the units. If the change is real, the clusters may be out of date."
 _MOST_SHIFTS = 8
 
 
@@ -82,7 +83,7 @@ def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
     table = read_new_table(model.schema_, args.data, **options_of(args))
     if model.preparation_.medians is None and (rows := unscaled_rows(model)):
         model.preparation_ = replace(model.preparation_, medians=medians_of(rows.numbers))
-    notes = _check_range(model, table, args.data) + _shifts(model, table)
+    notes = _check_range(model, table, args.data) + shifts(model, table, _IF_SHIFTED)
     notes += notices_of_new_rows(table.schema, table.numbers)
     with numbered_as_in_file(table), warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
@@ -99,7 +100,8 @@ def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
     return text, "\n  ".join([table.summary(), *notes])
 
 
-def _shifts(model: Any, table: "Table") -> list[str]:
+def shifts(model: Any, table: "Table", advice: str) -> list[str]:
+    """A line for each column that has shifted since the fit, and then the advice."""
     from gpclust.tables.describing.drift import drift
     from gpclust.tables.wording import name_some, quoted
 
@@ -111,9 +113,7 @@ def _shifts(model: Any, table: "Table") -> list[str]:
     ]
     if rest := changes.index[_MOST_SHIFTS:].tolist():
         lines.append(f"Also shifted: {name_some(rest)}.")
-    if lines:
-        lines.append("Check the units. If the change is real, the clusters may be out of date.")
-    return lines
+    return [*lines, advice] if lines else []
 
 
 def _check_range(model: Any, table: "Table", source: str) -> list[str]:

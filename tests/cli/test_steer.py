@@ -167,6 +167,7 @@ def test_next_month_is_followed_and_compared(gpclust, kinds):
     write("next.csv", (50, 20, 20, 0, 12), seed=1, shift=3)
     said = gpclust("fit", "next.csv", "--out", "next", "--like", "out", *QUICK).err
     assert "'old' has gone" in said and "appeared: cluster 4" in said
+    assert "Shifted since the fit: 'c'" in said
     said = gpclust("compare", "out", "next", "--id-column", "name").err
     assert "Of the 100 rows that are in both tables, 80% keep" in said
     assert "'c' has drifted" in said and "'a' has" not in said

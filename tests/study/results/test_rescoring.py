@@ -3,13 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from gpclust.cli.main import main
 from gpclust.study.loading import load_run
-from tests.study.in_process import OWN, by_run, contents, table
+from tests.study.in_process import OWN, by_run, contents, run_study, table
 
 
 def score(folder, *arguments):
@@ -58,3 +59,19 @@ def test_without_its_data_a_folder_gets_what_the_labels_give(old_study):
 def test_release_1s_runs_load(old_study, method):
     labels = by_run(old_study, "labels")["labels"]["file", method, 0]
     assert load_run(old_study, "file", method, 0).labels_.tolist() == labels.tolist()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_rows_that_were_examples_count_in_no_score(tmp_path):
+    X, classes = np.random.default_rng(0).random((60, 2)), np.arange(60) % 3
+    pd.DataFrame(X, columns=["a", "b"]).assign(kind=classes).to_csv(tmp_path / "d.csv", index=False)
+    config = {"datasets": ["d"], "methods": ["m"], "seeds": 1}
+    config["dataset_definitions"] = {"d": {"path": str(tmp_path / "d.csv"), "label_column": "kind"}}
+    config["method_definitions"] = {"m": {"method": "gpgc-adaptive", "examples": 20}}
+    folder, _ = run_study(tmp_path, config)
+    assert score(folder, "nmi") == 0
+    run, model = table(folder).iloc[0], load_run(folder, "d", "m", 0)
+    others = [np.delete(side, list(model.examples_)) for side in (classes, model.labels_)]
+    assert run.tuned_on_labels and len(others[0]) == 40
+    assert run.ari == pytest.approx(adjusted_rand_score(*others))
+    assert run.nmi == pytest.approx(normalized_mutual_info_score(*others))
