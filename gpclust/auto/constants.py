@@ -44,6 +44,8 @@ MOST_COLUMNS_A_ROW = 5
 RESTATED = 0.998
 # Numbers have clusters by themselves if their valleys are this clear.
 CLEAR_VALLEYS = 0.5
+# A number with no more values is a small count, a rating, or a band of another column.
+FEW_VALUES = 12
 
 # Far groups
 

@@ -100,6 +100,18 @@ def test_one_flag_among_many_columns_makes_no_cluster(rng):
     assert pd.DataFrame(flags[:, 1:]).groupby(model.labels_).mean().max(axis=None) < 0.5
 
 
+@pytest.mark.parametrize("least", [0, 1], ids=["count", "rating"])
+def test_a_small_count_does_not_slice_clear_clusters(least, rng):
+    count = least + rng.binomial(3 + least, np.array([0.65, 0.1, 0.3])[y])
+    assert ari(y, fit(BLOBS.assign(count=count)).labels_) == 1
+
+
+def test_a_small_count_with_two_peaks_in_one_cluster_stays(rng):
+    is_high = (y == 0) & (rng.random(len(y)) < 0.5)
+    count = rng.binomial(2, 0.5, len(y)) + 7 * is_high
+    assert 4 in fit(BLOBS.assign(count=count)).selected_features_
+
+
 @pytest.mark.parametrize("n_large", [1, 3])
 def test_small_groups_far_from_the_rest_are_clusters(n_large, rng):
     classes = np.r_[np.arange(2400) % n_large, [3] * 12, [4] * 9]

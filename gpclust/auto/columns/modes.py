@@ -13,7 +13,7 @@ _SIGNIFICANT_DIP, _PER_TENFOLD = 4.1, 0.5
 def are_multimodal(X: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Whether each column has a window with clearly fewer values than one on each side of it."""
     dips = np.array([_deepest_dip(column, random) for column in X.T])
-    return dips > _SIGNIFICANT_DIP + _PER_TENFOLD * np.log10(len(dips))
+    return dips > _SIGNIFICANT_DIP + _PER_TENFOLD * np.log10(max(len(dips), 1))
 
 
 def _deepest_dip(values: np.ndarray, random: np.random.Generator) -> float:

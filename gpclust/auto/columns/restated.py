@@ -9,8 +9,6 @@ import pandas as pd
 from gpclust.auto import constants
 
 _MOST_ROWS = 1000
-# A column of at most this many values may be a band or a grouping of another.
-_FEW_VALUES = 12
 # Each such column is compared with every other, if that makes no more pairs than this.
 _MOST_PAIRS = 20_000
 
@@ -42,7 +40,7 @@ def restated_features(X: np.ndarray, columns: np.ndarray, is_discrete: np.ndarra
     is_number = ~is_discrete[firsts]
     follows = np.zeros((len(firsts), len(firsts)), bool)  # [i, j]: whether j follows from i
     follows[np.ix_(is_number, is_number)] = _rank_alike(cells[:, is_number])
-    is_coarse = (n_values > 1) & (~is_number | (n_values <= _FEW_VALUES))
+    is_coarse = (n_values > 1) & (~is_number | (n_values <= constants.FEW_VALUES))
     if 0 < is_coarse.sum() * len(firsts) <= _MOST_PAIRS:
         for i, column in enumerate(cells.T):
             is_fine = is_number[i] and n_values[i] ** 2 > len(cells)

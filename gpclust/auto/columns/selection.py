@@ -5,6 +5,7 @@ from scipy.special import chdtri
 
 from gpclust.auto import constants
 from gpclust.auto.columns.dependence import FALSE_ALARMS, uniform_ranks
+from gpclust.auto.columns.modes import are_multimodal
 from gpclust.auto.columns.numbers import structured_columns
 from gpclust.auto.columns.restated import joined_dummies, restated_features
 from gpclust.auto.families.valleys.family import Valleys
@@ -20,7 +21,8 @@ def select_features(
 
     There is a valley between any two categories, or the two values of a flag, so such a column has
     to earn its place: it stays if it depends on another. If the numbers have clear clusters by
-    themselves, it must depend on another such column within those.
+    themselves, it must depend on another such column within those. So must a small count or a
+    rating, which would cut each of them into slices, unless it has several modes within one.
     """
     random, X = np.random.default_rng(0), X[uniform_rows(X, constants.SAMPLE_SIZE)]
     # A block of near-copies would tie all columns together, even if it is most of the table.
@@ -56,15 +58,24 @@ def _are_structured(
 ) -> np.ndarray:
     kept = np.zeros(X.shape[1], bool)
     kept[~is_discrete] = structured_columns(X[:, ~is_discrete], n_jobs)
-    if not is_discrete.any():
+    n_values = np.array([len(np.unique(column)) for column in X.T])
+    is_fine = kept & (n_values**2 > len(X))
+    is_count = kept & ~is_fine & (n_values <= constants.FEW_VALUES)
+    if not (is_discrete | is_count).any():
         return kept
-    is_fine = kept & np.array([len(np.unique(column)) ** 2 > len(X) for column in X.T])
     clusters = _clear_clusters(X[: constants.N_VOTERS, is_fine], n_jobs)
     if clusters is not None:
-        within = X[: len(clusters), is_discrete]
+        within, has_modes = X[: len(clusters)], np.zeros_like(kept)
         for cluster in np.unique(clusters):
-            within[clusters == cluster] -= within[clusters == cluster].mean(axis=0)
-        kept[is_discrete] = _are_dependent(within, columns[is_discrete], is_discrete[is_discrete])
+            rows = within[clusters == cluster]
+            has_modes[is_count] |= are_multimodal(rows[:, is_count], random)
+            within[clusters == cluster] -= rows.mean(axis=0)
+        for tested, among in ((is_discrete, is_discrete), (is_count, is_count | is_discrete)):
+            if tested.any():
+                found = _are_dependent(within[:, among], columns[among], tested[among])
+                kept[tested] = found[tested[among]]
+        return kept | has_modes
+    if not is_discrete.any():
         return kept
     X[:, ~is_discrete] = uniform_ranks(X[:, ~is_discrete], random)
     kept |= _are_dependent(X - X.mean(axis=0), columns, is_discrete)
