@@ -80,7 +80,7 @@ def test_noise_is_counted_and_its_scoring_stated(fit, birds):
     assert written()["cluster"].iloc[-1] == "-1"
     assert f"Noise, labelled -1: {(written()['cluster'] == '-1').sum()} row" in outcome.err
     assert "each noise row in its nearest cluster" in outcome.err
-    assert "<h3>Noise" in Path("out/report.html").read_text("utf-8")
+    assert "<bdi>Noise</bdi></h3>" in Path("out/report.html").read_text("utf-8")
 
 
 def test_a_dropped_row_keeps_its_place_and_has_no_cluster(fit, birds):
