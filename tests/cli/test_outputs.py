@@ -111,7 +111,7 @@ def waiting_fit(*flags):
     """A real `gpclust fit` that stops for good as it comes to read its data."""
     script = (
         "import sys, gpclust.cli as cli, gpclust.cli.fitting as fitting\n"
-        "fitting.read_from_flags = lambda *_, **__: (print(flush=True), sys.stdin.read())\n"
+        "fitting.read_table = lambda *_, **__: (print(flush=True), sys.stdin.read())\n"
         "cli.main(sys.argv[1:])"
     )
     command = [sys.executable, "-c", script, "fit", "birds.csv", *flags]
