@@ -1,6 +1,6 @@
-"""AdaptiveGPGC on up to a million rows, on two cores, beside release 1 and other tools.
+"""AdaptiveGPGC on up to a million rows, on two cores, beside release 2 and other tools.
 
-python -m benchmarks.large_tables [rows] [predict] [command] [rivals]
+python -m benchmarks.large_tables [rows] [million] [beside_evoc] [wide] [predict] [command] [rivals]
 
 The rivals need `pip install fast_hdbscan evoc`.
 """
@@ -21,10 +21,11 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.common import ROOT, run_parts, source_of
+from benchmarks.common import ROOT, run_parts, sized, source_of
 from benchmarks.large_data import clouds, embeddings
 
-RELEASE_1, SEED, MOST_SECONDS = "6af2ce4", 1, 120
+RELEASE_2, SEED, MOST_SECONDS = "abcec32", 1, 120
+FEWER_ROWS = sized(1, 200)  # Each number of rows below is divided by this.
 # Each runs in a new process, so that its peak memory is its own. A small fit first compiles it.
 HEAD = """
 import json, signal, sys, time, numpy
@@ -39,9 +40,11 @@ FIT = """
 X = numpy.load("rows.npy")
 fit(X[:3000])
 signal.alarm({limit})
+cpu = time.process_time()
 labels, seconds = timed(fit, X)
+cpu = time.process_time() - cpu
 numpy.save("labels.npy", labels)
-report(seconds=seconds)
+report(seconds=seconds, cpu=cpu)
 """
 OURS = """
 from gpclust import AdaptiveGPGC
@@ -50,6 +53,10 @@ def fit(X):
     for name in ("verdict_", "stability_", "confidence_"):
         getattr(model, name, None)
     return model.labels_
+"""
+OURS_WITHOUT_TRUST = """
+from gpclust import AdaptiveGPGC
+fit = lambda X: AdaptiveGPGC(metric="cosine", random_state=0, n_jobs=2).fit(X).labels_
 """
 RIVALS = {
     "fast_hdbscan": "from fast_hdbscan import HDBSCAN\n"
@@ -109,7 +116,8 @@ def show_fit(name: str, fit: str, X: np.ndarray, classes: np.ndarray, source: Pa
         if figures:
             labels = np.load(Path(folder, "labels.npy"))
             outcome = (
-                f"{figures['seconds']:.1f} s, {figures['peak']:.2f} GB, "
+                f"{figures['seconds']:.1f} s, {figures['cpu']:.1f} s of CPU, "
+                f"{figures['peak']:.2f} GB at the peak, "
                 f"{labels.max() + 1} clusters, ARI {adjusted_rand_score(classes, labels):.3f}, "
                 f"Jaccard of the smallest class {smallest_class_found(classes, labels):.2f}"
             )
@@ -117,18 +125,38 @@ def show_fit(name: str, fit: str, X: np.ndarray, classes: np.ndarray, source: Pa
     return figures["seconds"] if figures else math.inf
 
 
+def beside_release_2(n_rows: int) -> None:
+    table = clouds(n_rows // FEWER_ROWS, SEED)
+    with source_of(RELEASE_2) as old:
+        show_fit("release 2", OURS.format(settings=""), *table, old)
+    show_fit("AdaptiveGPGC", OURS.format(settings=""), *table)
+
+
 def rows() -> None:
-    table = clouds(100_000, SEED)
-    with source_of(RELEASE_1) as old:
-        show_fit("release 1", OURS.format(settings=""), *table, old)
-    for X, classes in (table, clouds(1_000_000, SEED)):
-        show_fit("AdaptiveGPGC", OURS.format(settings=""), X, classes)
+    beside_release_2(100_000)
+
+
+def million() -> None:
+    beside_release_2(1_000_000)
+
+
+def beside_evoc() -> None:
+    vectors = embeddings(20_000 // FEWER_ROWS, SEED)
+    show_fit("AdaptiveGPGC, the fit alone", OURS_WITHOUT_TRUST, *vectors)
+    show_fit("AdaptiveGPGC", OURS.format(settings='metric="cosine"'), *vectors)
+    show_fit("EVoC", RIVALS["EVoC"], *vectors)
+
+
+def wide() -> None:
+    vectors = embeddings(200_000 // FEWER_ROWS, SEED)
+    show_fit("AdaptiveGPGC, the fit alone", OURS_WITHOUT_TRUST, *vectors)
+    show_fit("AdaptiveGPGC", OURS.format(settings='metric="cosine"'), *vectors)
 
 
 def predict() -> None:
-    with source_of(RELEASE_1) as old, tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "rows.npy"), clouds(100_000, SEED)[0])
-        for name, source in (("release 1", old), ("now", ROOT)):
+    with source_of(RELEASE_2) as old, tempfile.TemporaryDirectory() as folder:
+        np.save(Path(folder, "rows.npy"), clouds(100_000 // FEWER_ROWS, SEED)[0])
+        for name, source in (("release 2", old), ("now", ROOT)):
             print(f"predict on one row, {name}: {run(PREDICT, folder, source)}", flush=True)
 
 
@@ -136,6 +164,7 @@ def command() -> None:
     cases = [(1000, "csv"), (50_000, "csv"), (1_000_000, "parquet"), (1_000_000, "csv")]
     with tempfile.TemporaryDirectory() as folder:
         for n_rows, kind in cases:  # The first only compiles.
+            n_rows = max(n_rows // FEWER_ROWS, 1000)
             table = pa.table(pd.DataFrame(clouds(n_rows, SEED)[0].round(6)).add_prefix("x"))
             write = csv.write_csv if kind == "csv" else parquet.write_table
             write(table, Path(folder, name := f"rows.{kind}"))
@@ -145,14 +174,14 @@ def command() -> None:
 
 
 def rivals() -> None:
-    vectors = embeddings(50_000, SEED)
-    for settings in ('metric="cosine"', 'metric="cosine", max_samples=10_000'):
-        show_fit(f"AdaptiveGPGC({settings})", OURS.format(settings=settings), *vectors)
+    vectors = embeddings(50_000 // FEWER_ROWS, SEED)
+    show_fit("AdaptiveGPGC", OURS.format(settings='metric="cosine"'), *vectors)
     for name, fit in RIVALS.items():
         show_fit(name, fit.format(k=40), *vectors)
-        if show_fit(name, fit.format(k=11), *clouds(100_000, SEED)) < MOST_SECONDS / 5:
-            show_fit(name, fit.format(k=11), *clouds(1_000_000, SEED))
+        table = clouds(100_000 // FEWER_ROWS, SEED)
+        if show_fit(name, fit.format(k=11), *table) < MOST_SECONDS / 5:
+            show_fit(name, fit.format(k=11), *clouds(1_000_000 // FEWER_ROWS, SEED))
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, rows, predict, command, rivals)
+    run_parts(__doc__, rows, million, beside_evoc, wide, predict, command, rivals)

@@ -10,6 +10,11 @@ import pandas as pd
 from scipy.stats import wilcoxon
 
 OURS = "gpgc-adaptive"
+# Those of real/ that `benchmarks.adaptive_data.real` holds back.
+HELD_BACK = (
+    *("auto_mpg", "crabs", "flow_dlbcl", "glass", "leaf", "lymphoma", "nci60", "penguins"),
+    *("rice", "seeds", "texture", "usps", "wdbc", "wine"),
+)
 
 
 def section(title: str, scores: pd.DataFrame) -> str:
@@ -32,13 +37,14 @@ def main(folder: str = "results/real") -> None:
     if runs.ari.isna().any():
         sys.exit("Some runs have no score.")
     scores = runs.pivot_table("ari", "dataset", "method", sort=False).sort_index()
-    held_back = scores.index[2::3]
+    held_back = scores.index.isin(HELD_BACK)
     print(f"# ARI on real tables\n\nMeans over {runs.seed.nunique()} seeds. Bold is a row's best.")
     print(
-        "A lead under 0.005 is a tie. Wilcoxon's signed-rank test is two-sided, and not adjusted.\n"
+        "A lead under 0.005 is a tie. Wilcoxon's signed-rank test is two-sided, and not adjusted."
     )
-    print(section("Held back", scores.loc[held_back]), end="\n\n")
-    print(section("Used in designing AdaptiveGPGC", scores.drop(held_back)))
+    for title, is_in in (("Held back", held_back), ("The other tables", ~held_back)):
+        if is_in.any():
+            print(f"\n{section(title, scores[is_in])}")
 
 
 if __name__ == "__main__":
