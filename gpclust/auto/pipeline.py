@@ -7,8 +7,8 @@ import numpy as np
 
 from gpclust.auto import constants
 from gpclust.auto.candidates import Voters
+from gpclust.auto.families.far_groups import far_groups
 from gpclust.auto.families.valleys.family import Valleys
-from gpclust.auto.far_groups import far_groups
 from gpclust.auto.pool import Pool
 from gpclust.auto.trial import Settings, Trial, best_trial, draw_sample
 from gpclust.auto.views import Cells

@@ -21,6 +21,7 @@ def test_flags_config_keys_and_fields_are_the_same_options():
         "from_flags",
         "categories",
         "prefers_vectors",
+        "weights",
     }
     assert set(vars(parse(""))) == set(READ_OPTIONS_SCHEMA) == fields
 
