@@ -117,6 +117,7 @@ def _run(
     """Fit, without the true classes; say whether Ctrl-C cut it short but left a model."""
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: say(f"Note: {message}")
+        warnings.simplefilter("default", UserWarning)
         warnings.simplefilter("ignore", DoubtWarning)  # `say_doubts` has the file's row numbers.
         try:
             estimator.fit(table, **steering)
