@@ -8,7 +8,7 @@ from typing import Any
 project = html_title = "gpclust"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
-include_patterns = ["README.md", "CONTRIBUTING.md", "config/README.md", "docs/**"]
+include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "config/README.md", "docs/**"]
 exclude_patterns = [".*", "build", "data", "logs", "results"]
 
 html_theme = "furo"
@@ -36,7 +36,8 @@ def add_contents(_: Any, page: str, source: list[str]) -> None:
 def is_left_out(_: Any, _kind: str, name: str, *_rest: Any) -> bool | None:
     """What scikit-learn adds, whose docstrings link to its manual, and what only gpclust calls."""
     is_theirs = name.endswith(("_request", "_routing", "set_output"))
-    return is_theirs or name in ("check_loaded", "replay", "structure") or None
+    is_internal = name in ("check_loaded", "for_sharing", "reading_options", "replay", "structure")
+    return is_theirs or is_internal or None
 
 
 def add_index(app: Any, error: Exception | None) -> None:
