@@ -23,10 +23,12 @@ from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import FileSet
 from gpclust.runtime.sklearn_internals import check_parameters
+from gpclust.tables.matching import ABSENT
 from gpclust.tables.options import flag_for
-from gpclust.tables.raw.finding import Finder
-from gpclust.tables.reading import open_for, read_new_table, read_table
+from gpclust.tables.raw.finding import DESCRIBED, Finder
+from gpclust.tables.reading import naming, open_for, read_new_table, read_table
 from gpclust.tables.scaling import is_varying
+from gpclust.tables.schema import Schema
 from gpclust.tables.table import Table
 from gpclust.tables.wording import name_some, quoted
 
@@ -83,6 +85,8 @@ def _read(estimator: Any, args: argparse.Namespace) -> tuple[Table, dict[str, An
         for option in options.keys() & _DECIDE_A_SCHEMA:
             raise InputError(f"--like keeps that fit's columns, so it takes no {flag_for(option)}")
         steering["like"] = like = whole_model(model_path(args.like))
+        if "describe" not in options:
+            options["describe"] = _still_described(like.schema_, args.data, options)
         table = read_new_table(like.schema_, args.data, **options)
         table.notes.extend(shifts(like, table, "Check that the units are the same."))
     else:
@@ -95,6 +99,17 @@ def _read(estimator: Any, args: argparse.Namespace) -> tuple[Table, dict[str, An
             raise InputError(f"{args.data} names no row in its column {quoted(column)}")
         steering["examples"] = names
     return table, steering
+
+
+def _still_described(schema: Schema, path: str, options: dict[str, Any]) -> list[str]:
+    """The columns that an earlier fit described, if this file has values in them."""
+    if all(column.reason != DESCRIBED for column in schema):
+        return []
+    with naming(path):
+        placed, raw, settings = open_for(schema, path, options)
+    places = {column.place for column in placed if column.reason == DESCRIBED}
+    places -= {ABSENT, *Finder(raw).left_out(settings)}
+    return [raw.names[j] for j in sorted(places) if not raw.columns[j].is_gap.all()]
 
 
 def _check(table: Table, source: str) -> list[str]:

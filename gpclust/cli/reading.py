@@ -91,4 +91,4 @@ def _order(text: str) -> tuple[str, list[str]]:
     column, _, levels = text.partition("=")
     if not levels.strip():
         raise argparse.ArgumentTypeError(f"takes a column and its values, as size=S,M,L: {text!r}")
-    return column, next(csv.reader([levels], skipinitialspace=True))
+    return column, next(csv.reader([" ".join(levels.splitlines())], skipinitialspace=True))

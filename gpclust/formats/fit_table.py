@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from gpclust.formats.results import has_known_format, write_table_file
 from gpclust.formats.schemas import schema_data, schema_from
+from gpclust.models.protocol import given_names
 from gpclust.runtime.errors import InputError
 from gpclust.tables.estimators import TakesTables
 from gpclust.tables.inputs import numbers_under
@@ -93,6 +94,8 @@ class FitTable(Rows):
                 labels_path, dtype=str, keep_default_na=False, skip_blank_lines=False
             )
             clusters = written.pop("cluster").to_numpy()
+            if given_names(model):
+                written.pop("name")
         except (ValueError, KeyError):
             clusters = np.array([], object)
         kept = clusters != ""

@@ -133,3 +133,10 @@ def test_exports_of_rules_for_real_tables_label_as_predict_does(published_data, 
         sheets.append((frame, [rules.to_spreadsheet()]))
         expected.append([labels])
     assert run_libreoffice(sheets, tmp_path) == expected
+
+
+def test_line_breaks_in_a_name_and_in_a_flag_add_no_row_to_a_sheet(gpclust):
+    Path("data.csv").write_text('"size\nband",kind\n' + "low,a\nhigh,b\n" * 20)
+    flags = "--label-column", "kind", "--ordered", "size band=low,\nhigh", "--jobs", 1
+    said = gpclust("rules", "data.csv", *flags, "--format", "spreadsheet")
+    assert "in row 2 " in said.err and "$A2" in said.out

@@ -179,3 +179,37 @@ def test_a_folder_of_release_2_can_be_steered(gpclust):
     shutil.copytree(STORED / "fits/mixed", "out")
     assert gpclust("ask", "out").code == gpclust("split", "out", 0, *QUICK).code == 0
     assert load("out/model.json").family_ == "steered"
+
+
+def test_a_folder_without_its_table_takes_one_edit_after_another(gpclust, kinds):
+    Path("out/table.parquet").unlink()
+    assert gpclust("rename", "out", "0=first", "--overwrite", *QUICK).code == 0
+    assert gpclust("rename", "out", "1=second", *QUICK).code == 0
+    labels = pd.read_csv("out/labels.csv")
+    assert list(labels) == ["input_name", "cluster", "name"]
+    assert set(labels["name"].dropna()) == {"first", "second"}
+
+
+@pytest.mark.filterwarnings("error::UserWarning:gpclust.explain")
+@pytest.mark.parametrize("churn", ["known", "empty", "absent"])
+def test_next_month_describes_the_same_columns_and_has_gaps(churn, gpclust):
+    frame, groups = table((40, 30, 20))
+    frame = frame.assign(churn=groups == 1)
+    frame.to_csv("april.csv", index=False)
+    frame.loc[5, "a"] = np.nan
+    may = {"known": frame, "empty": frame.assign(churn=None), "absent": frame[[*"abc"]]}
+    may[churn].to_csv("may.csv", index=False)
+    assert gpclust("fit", "april.csv", "--out", "april", "--describe", "churn", *QUICK).code == 0
+    assert gpclust("fit", "may.csv", "--out", "may", "--like", "april", *QUICK).code == 0
+    assert ("churn" in Path("may/profile.csv").read_text("utf-8")) == (churn == "known")
+    assert gpclust("compare", "april", "may").code == 0
+
+
+def test_questions_show_percentages_as_the_file_does(gpclust):
+    frame = table((40, 30, 20))[0].round(1)
+    frame["a"] = [f"{abs(value):g}%" for value in frame.a]
+    frame.to_csv("data.csv", index=False)
+    assert gpclust("fit", "data.csv", "--out", "out", *QUICK).code == 0
+    assert gpclust("ask", "out").code == 0
+    sheet = pd.read_csv("out/questions.csv")
+    assert sheet.a.tolist() == frame.a[sheet.row - 2].tolist()

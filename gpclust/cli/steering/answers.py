@@ -18,6 +18,7 @@ from gpclust.runtime.errors import InputError
 from gpclust.runtime.row_hashes import row_hashes
 from gpclust.runtime.wording import counted
 from gpclust.tables.files.formats import read_columns
+from gpclust.tables.kinds.numbers import Percentage
 from gpclust.tables.options import ReadOptions
 from gpclust.tables.raw.finding import Finder
 from gpclust.tables.reading import naming
@@ -62,6 +63,8 @@ def _questions_csv(table: FitTable, rows: np.ndarray) -> str:
     """With a byte-order mark, without which Excel garbles accents."""
     ids = table.ids[table.kept].iloc[rows].reset_index(drop=True)
     values = frame_of(Rows(table.schema, table.numbers[rows]))
+    for name in (c.name for c in table.schema.used if isinstance(c.kind, Percentage)):
+        values[name] = values[name].map(lambda share: f"{100 * share:g}%", na_action="ignore")
     shown = [c.name for c in table.schema.used if len(c.kind.parts("")) == 1 and c.name not in ids]
     frame = pd.concat([ids, values[shown]], axis=1).astype(object)
     frame = frame.map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)

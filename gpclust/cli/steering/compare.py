@@ -1,6 +1,7 @@
 """`gpclust compare`: what changed from one fit to the next."""
 
 import argparse
+import warnings
 from pathlib import Path
 
 from gpclust.cli.outputs import COMPARISON, FIT_FILES, MODEL, folder_of, tell, text_output
@@ -40,7 +41,8 @@ def _compare(args: argparse.Namespace) -> None:
                 if column not in table.ids:
                     raise InputError(f"{folder} has no id column {column!r}; see its labels.csv")
             ids = tables[0].ids[column][tables[0].kept], tables[1].ids[column][tables[1].kept]
-        comparison = compare(whole_model(folders[0] / MODEL), new.model, new.table, ids=ids)
+        with warnings.catch_warnings(action="ignore"):  # The new fit has told of its gaps.
+            comparison = compare(whole_model(folders[0] / MODEL), new.model, new.table, ids=ids)
         write(comparison.to_html(*(folder.absolute().name for folder in folders)))
     if not args.quiet:
         tell(f"{comparison}\nWrote {path}.")

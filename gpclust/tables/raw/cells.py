@@ -178,7 +178,11 @@ class RawTable:
     @property
     def first_sheet_row(self) -> int:
         """Where the data starts in a spreadsheet. A typed file opens under one row of names."""
-        return int(self.row_numbers[0]) if self.origin is Origin.TEXT_FILE else 2
+        if self.origin is not Origin.TEXT_FILE:
+            return 2
+        # Rows are numbered by lines, but a line break in a name adds no row to a sheet.
+        breaks = sum(cells.heading.count("\n") for cells in self.columns)
+        return max(int(self.row_numbers[0]) - breaks, (self.header_number or 0) + 1)
 
     @cached_property
     def names(self) -> list[str]:
