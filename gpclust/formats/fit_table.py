@@ -21,7 +21,7 @@ from gpclust.tables.raw.finding import DESCRIBED, IGNORED, LABELS
 from gpclust.tables.schema import Column, Rows, Schema
 from gpclust.tables.table import Table, frame_of
 
-_KEY, _DESCRIBED_KEY = b"gpclust_fit", b"gpclust_described"
+_KEY, _DESCRIBED_KEY, _IGNORED_KEY = b"gpclust_fit", b"gpclust_described", b"gpclust_ignored"
 _ID, _COLUMN, _DESCRIBED = "id:", "column:", "described:"
 
 
@@ -37,17 +37,20 @@ class FitTable(Rows):
     title: str
     notes: list[str]
     described: Rows | None = None
+    ignored: tuple[str, ...] = ()  # in this file, which under --like the schema need not know
     is_exact: bool = True  # False if it was worked out from a model, and so is not worth saving
 
     @classmethod
     def of(cls, table: Table, title: str, notes: list[str]) -> Self:
         rows = table.schema, table.numbers, table.ids, table.kept, table.row_numbers
-        return cls(*rows, table.labels, table.classes, title, notes, table.described)
+        ignored = tuple(name for name, why in table.left_out.items() if why in (IGNORED, DESCRIBED))
+        return cls(*rows, table.labels, table.classes, title, notes, table.described, ignored)
 
     def save(self, path: Path) -> None:
         """A row for each row of the data, in which one that was dropped has only its ids."""
         facts = {"row": self.row_numbers} | ({} if self.labels is None else {"class": self.labels})
         about = {_KEY: json.dumps([self.classes, self.title, self.notes])}
+        about[_IGNORED_KEY] = json.dumps(self.ignored)
         if (described := self.described) is not None:
             about[_DESCRIBED_KEY] = json.dumps(schema_data(described.schema))
             facts |= {f"{_DESCRIBED}{j}": values for j, values in enumerate(described.numbers.T)}
@@ -67,6 +70,7 @@ class FitTable(Rows):
             if not has_known_format(table.schema):
                 raise ValueError
             classes, title, notes = json.loads(table.schema.metadata[_KEY])
+            ignored = tuple(json.loads(table.schema.metadata.get(_IGNORED_KEY, "[]")))
             kept = table["row"].is_valid().to_numpy()
             ids = _named(table, _ID).to_pandas().reindex(range(len(kept)))
             described = None
@@ -82,7 +86,7 @@ class FitTable(Rows):
             raise InputError(f"{path} does not have the rows of its model; fit again") from None
         labels = table["class"].to_numpy() if "class" in table.column_names else None
         rows = schema, numbers, ids, kept, table["row"].to_numpy()
-        return cls(*rows, labels, classes, title, notes, described)
+        return cls(*rows, labels, classes, title, notes, described, ignored)
 
     @classmethod
     def recovered(cls, model: TakesTables, labels_path: Path) -> Self | None:
@@ -119,7 +123,7 @@ class FitTable(Rows):
     def row_names(self) -> list[str]:
         """The first id column that tells rows apart, words before numbers; else their numbers."""
         ignored = [column.name for column in self.schema if column.reason in (IGNORED, DESCRIBED)]
-        ids = self.ids[self.kept].drop(columns=ignored, errors="ignore")
+        ids = self.ids[self.kept].drop(columns=[*ignored, *self.ignored], errors="ignore")
         for column in sorted((ids[name] for name in ids), key=lambda c: c.str.isdecimal().all()):
             if column.nunique() > len(ids) / 2:
                 # A bare number would pass for a row's.

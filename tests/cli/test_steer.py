@@ -11,6 +11,7 @@ import pytest
 
 from gpclust import load
 from gpclust.cli import main
+from gpclust.cli.changing import open_fit
 from tests.auto.test_steering import table
 from tests.cli.faults import NOT_REACHED, litter, visible, with_fault
 from tests.release2.cases import STORED
@@ -213,3 +214,11 @@ def test_questions_show_percentages_as_the_file_does(gpclust):
     assert gpclust("ask", "out").code == 0
     sheet = pd.read_csv("out/questions.csv")
     assert sheet.a.tolist() == frame.a[sheet.row - 2].tolist()
+
+
+def test_a_column_ignored_only_next_month_names_no_row(gpclust, kinds):
+    assert gpclust("fit", "data.csv", "--out", "next", "--like", "out", *QUICK).code == 0
+    assert open_fit(Path("next"), print).table.row_names()[0] == "=p0"
+    flags = "--like", "out", "--ignore-column", "name", "--overwrite"
+    assert gpclust("fit", "data.csv", "--out", "next", *flags, *QUICK).code == 0
+    assert open_fit(Path("next"), print).table.row_names()[0] == "row 2"

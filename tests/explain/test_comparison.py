@@ -28,3 +28,10 @@ def test_sizes_and_moves_by_id(old):
     assert (moved.name_after, moved.rows, moved.share) == ("loyal", 80, 1.0)
     with pytest.raises(InputError, match="Several old rows"):
         compare(old, old, FRAME, ids=([1] * 280, FRAME.index))
+
+
+@pytest.mark.parametrize("gap", ["", None])
+def test_rows_without_an_id_are_not_followed(old, gap):
+    ids = [gap if i < 120 else f"c{i}" for i in FRAME.index]
+    rows = compare(old, old, FRAME, ids=(ids, ids)).rows
+    assert rows.index.tolist() == ids[120:] and rows.before.tolist() == old.labels_[120:].tolist()

@@ -85,7 +85,7 @@ def compare(
 
     Clusters go by number, so `new` should have been fitted with ``like=old``. A row of X has moved
     if the two models put it in different clusters. Given the `ids` of the old training rows and
-    of X, it has moved if its id was in another cluster then, and a new id is left out.
+    of X, it has moved if its id was in another cluster then, and a new or missing id is left out.
     """
     for model in (old, new):
         if not isinstance(model, AdaptiveGPGC) or not hasattr(model, "rows_"):
@@ -107,16 +107,17 @@ def compare(
 
 
 def _places(old_ids: np.ndarray, new_ids: np.ndarray, n_old: int, n_new: int) -> np.ndarray:
-    """Where each new id is among the old, or -1."""
+    """Where each new id is among the old, or -1. A gap is no id."""
     if (len(old_ids), len(new_ids)) != (n_old, n_new):
         raise InputError(f"There must be {n_old:,} old ids and {n_new:,} new ones, one a row.")
-    if (known := pd.Index(old_ids)).has_duplicates:
+    given = pd.Series(old_ids).replace("", None).dropna()
+    if (known := pd.Index(given)).has_duplicates:
         raise InputError(
             f"Several old rows have the id {quoted(str(known[known.duplicated()][0]))}."
         )
     if ((places := known.get_indexer(pd.Index(new_ids))) < 0).all():
         raise InputError("No id is in both tables.")
-    return places
+    return np.where(places < 0, -1, given.index[places])
 
 
 def _sizes(old: AdaptiveGPGC, new: AdaptiveGPGC, labels: np.ndarray) -> pd.DataFrame:
