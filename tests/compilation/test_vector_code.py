@@ -16,7 +16,7 @@ X86 = r"v?{}p{}\b.*%[xyz]mm"
 HOT_LOOPS = {
     "interpreter": (choices._choose, ("add", "sub", "mul", "div"), "s"),
     "fitness": (partition_scores.score_partitions, ("add",), "d"),
-    "neighbours": (tiles.search_tiles, ("sub", "mul", "add"), "d"),
+    "neighbours": (tiles._fill, ("sub", "mul", "add"), "d"),
 }
 
 
