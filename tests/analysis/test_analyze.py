@@ -86,6 +86,7 @@ def test_findings_name_the_better_method_first(tmp_path):
     assert "2 of 4 tested pairs" in findings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("methods", "labelled", "n_rows", "remark"),
     [
@@ -153,6 +154,7 @@ def test_markdown_shows_names_as_they_are():
     assert markdown_text("a|<b> *c* _d_ n_trees\n[e]") == r"a\|\<b\> \*c\* \_d\_ n_trees \[e\]"
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_latex_compiles_and_shows_names_as_they_are(tmp_path):
     names = [r"[1]\input{x}$\frac$_%&#^~gp", "*a--b<<c>>größe(n_trees=3,x='y')"]

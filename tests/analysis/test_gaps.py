@@ -51,6 +51,7 @@ def random_studies(rng, **outputs):
     return studies
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 16))]
 )

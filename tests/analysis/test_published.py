@@ -49,6 +49,7 @@ def test_published_figures_stand_beside_both_kinds_of_ari(tmp_path):
     assert table["published_f_measure"].iloc[2] == 0.3823
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "columns", "reason"),
     [

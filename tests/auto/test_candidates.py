@@ -63,6 +63,7 @@ def test_one_cloud_is_cut_where_another_sample_would_cut_it(segments):
     assert adjusted_rand_score(segments.labels_[200:], other.predict(CLOUD[200:])) > 0.75
 
 
+@pytest.mark.slow
 def test_a_formula_is_shown_only_where_it_decides(model, segments, tmp_path):
     assert model.family_ == "valleys" and "similarity =" in explain(model).to_text()
     explanation = explain(segments)

@@ -74,6 +74,7 @@ def test_the_least_size_counts_every_copy():
     assert np.bincount(labels).tolist() == [300, 300, 400]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [

@@ -35,6 +35,7 @@ def model(data):
     return AdaptiveGPGC(**QUICK).fit(data[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
@@ -53,6 +54,7 @@ def test_the_defaults_find_clusters_of_many_shapes(make):
     assert model.front_.n_nodes.max() <= 25
 
 
+@pytest.mark.slow
 def test_noise_columns_change_nothing_on_a_published_file(published_data):
     X, y = load_handl("10d10cGaussian")
     noisy = np.hstack([X, np.random.default_rng(0).random((len(X), 10))])

@@ -35,11 +35,13 @@ def score(folder, name, share_blanked):
     return adjusted_rand_score(classes[classes >= 0], labels[classes >= 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REACHED)
 def test_no_real_table_falls_far(name, published_data):
     assert score(published_data, name, 0.0) > REACHED[name] - 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("share_blanked", "allowed"), [(0.0, 0.03), (0.1, 0.07)])
 def test_their_mean_holds_also_with_gaps(share_blanked, allowed, published_data):
     scores = [score(published_data, name, share_blanked) for name in REACHED]

@@ -92,6 +92,7 @@ def test_min_cluster_size_counts_rows_outside_the_summary_too():
     assert np.bincount(labels).min() >= 550 and labels.max() == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_cluster_too_small_for_the_other_families_to_see_is_kept(seed):
     rows, classes = blobs([4000, 3000, 3000, 25], width=8, seed=seed)

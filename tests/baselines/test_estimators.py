@@ -50,6 +50,7 @@ def three_blobs():
     return make_blobs(90, centers=np.eye(3) * 10, cluster_std=0.3, random_state=0)
 
 
+@pytest.mark.slow
 @every_baseline
 def test_scikit_learn_checks(model):
     check_estimator(model, on_skip=None)

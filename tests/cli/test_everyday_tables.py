@@ -28,6 +28,7 @@ def check(fit, gpclust, tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_default_method_clusters_it_and_predicts_the_same(check, kind):
     check(kind, 10, "gpgc-adaptive")

@@ -51,6 +51,7 @@ def faults_at_each_step(folder, old, fault):
         yield code
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "codes", "old"),
     [

@@ -71,6 +71,7 @@ def test_neither_the_install_nor_the_home_need_be_writable(install):
     assert sorted(install.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_all_leave_their_code(install):
     calls = {"1": "4", "1.5": "5.0", "1j": "(2+2j)"}
     for compilations in ("1", "0"):

@@ -10,6 +10,7 @@ pytestmark = pytest.mark.filterwarnings(
 every_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 
 
+@pytest.mark.slow
 @every_estimator
 @pytest.mark.parametrize("seed", [0, *(pytest.param(s, marks=pytest.mark.slow) for s in (1, 2, 3))])
 def test_a_table_gets_clusters_that_predict_and_a_saved_model_repeat(name, seed, tmp_path):

@@ -175,6 +175,7 @@ def test_python_reads_a_cell_as_the_schema_does(case):
     assert wrong == []
 
 
+@pytest.mark.slow
 @EACH_CASE
 def test_sql_reads_a_cell_as_the_schema_does(database, case):
     takes_default = database.dialect in ("sqlite", "duckdb") and not isinstance(case.kind, Date)

@@ -220,6 +220,7 @@ def test_random_tables_come_back_to_the_last_bit(read, seed):
     assert table.X.tolist() == values.tolist()
 
 
+@pytest.mark.slow
 def test_damaged_text_gives_finite_numbers_or_an_input_error(read):
     rng = np.random.default_rng(0)
     pieces = [*',;\t "\n\n.-e0#\0', "NA", "inf", "x", "1e999", ""]
