@@ -5,6 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from numbers import Real
 from pathlib import Path
 from typing import Any, Self
@@ -15,11 +16,11 @@ from numpy.typing import ArrayLike
 
 from gpclust.auto import constants
 from gpclust.auto.declaration import TRAITS
+from gpclust.auto.families.valleys.family import Valleys
 from gpclust.auto.families.valleys.merging import Stop
 from gpclust.auto.families.valleys.problem import AdaptiveProblem
 from gpclust.auto.front import candidates_frame, front_frame
 from gpclust.auto.model import AdaptiveModel
-from gpclust.auto.neighbors import NeighborGraph
 from gpclust.auto.pipeline import Outcome, find_clusters
 from gpclust.auto.sample import neighborhood_size
 from gpclust.auto.steering import following
@@ -98,8 +99,8 @@ class AdaptiveGPGC(AnyTable, AdaptiveModel):
     crossover, selection : callable, optional
     functions, mutation, callback
         As for `GPGC`. They change how the formula is searched for, and not what it is scored by.
-    tournament_size, n_elites, mutation_rate, random_state, verbose, n_jobs, client, \
-time_limit, checkpoint, checkpoint_interval
+    max_evaluations, search, tournament_size, n_elites, mutation_rate, random_state, verbose, \
+n_jobs, client, time_limit, checkpoint, checkpoint_interval
         As for `GPGC`.
 
     Attributes
@@ -153,7 +154,7 @@ time_limit, checkpoint, checkpoint_interval
     filled_rows_ : ndarray
         `rows_`, with gaps and wild cells in the selected features filled from the nearest rows.
     n_neighbors_, n_candidates_, min_cluster_size_, n_pieces_ : int
-    stop_reason_, seed_, scaling_, rows_
+    n_evaluations_, stop_reason_, seed_, scaling_, rows_
         As for `GPGC`.
     """
 
@@ -170,7 +171,7 @@ time_limit, checkpoint, checkpoint_interval
     scale: bool | str = parameter("auto", "boolean", StrOptions({*SCALES, "auto"}))
     crossover: Callable[..., Any] | None = parameter(None, callable, None)
     population_size: int = 64
-    generations: int = 10
+    generations: int | None = 10
     tournament_size: int = 3
     n_elites: int = 2
     mutation_rate: float = 0.3
@@ -211,7 +212,7 @@ time_limit, checkpoint, checkpoint_interval
 
         def evolve(trial: Trial) -> Formula:
             evolutions.append(Evolution(self, self._digest_to_resume(cells, trial.view), started))
-            return self._evolve(evolutions[0], trial.graph, trial.min_size)
+            return self._evolve(evolutions[0], trial)
 
         settings = Settings(*(getattr(self, name) for name in Settings._fields))
         settings = settings._replace(n_clusters=demands.counts, min_cluster_size=demands.least_size)
@@ -297,12 +298,19 @@ time_limit, checkpoint, checkpoint_interval
         scalings = (fit_scaling(features, scale, is_category) for scale in ("auto", *SCALES))
         return recorded if recorded in (array_digest(s.apply(features)) for s in scalings) else own
 
-    def _evolve(self, evolution: Evolution, rows: NeighborGraph, min_size: int) -> Formula:
+    def _evolve(self, evolution: Evolution, trial: Trial) -> Formula:
         # The search is for two clusters or more, since all formulas tie at one. `n_clusters` has
         # no say in it, so that giving a number and selecting it from the front agree.
+        rows, min_size, whole = trial.graph, trial.min_size, cache(trial.training)
         grammar = self._grammar(rows.columns.tolist())
         problem = AdaptiveProblem(rows, grammar.terminals, Stop(min_size, 2, True))
-        evolution.run(problem, grammar, breeding_of(self, self._crossover()), self._status)
+
+        def labels_of(trees: list[Formula]) -> np.ndarray:
+            valleys = Valleys(trees[0], trial.drawn.min_size)
+            return valleys.pick(whole().graph).labels[whole().sample.places]
+
+        breeding = breeding_of(self, self._crossover())
+        evolution.run(problem, grammar, breeding, self._status, labels_of)
         formulas = evolution.last.champion.formulas(0, grammar.terminals)
         replay = LinkReplay(rows.rows, rows.candidates, rows.links(formulas), rows.words)
         return simplify(formulas, replay.keeps)[0]

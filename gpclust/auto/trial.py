@@ -60,7 +60,7 @@ class Trial:
     """The voters in one view: their neighbours, and each family's partitions of them."""
 
     def __init__(self, view: View, drawn: Drawn, voters: Voters, settings: Settings) -> None:
-        self.view, self.voters, self._drawn, self._n_jobs = view, voters, drawn, settings.n_jobs
+        self.view, self.voters, self.drawn, self._n_jobs = view, voters, drawn, settings.n_jobs
         sample, size = drawn.sample, drawn.n_neighbors
         masses, counts = sample.masses, sample.counts[voters.places]
         self.min_size = max(int(drawn.min_size * counts.sum() // len(view.rows)), 1)
@@ -95,8 +95,8 @@ class Trial:
     def training(self) -> Training:
         """The whole table in this view. If all the sample votes, its neighbours are at hand."""
         view, rows = self.view, self.view.training_rows()
-        sample = self._drawn.sample.placing_all(view.measured(rows), self._n_jobs)
-        sizes = self._drawn.n_neighbors, self.graph.n_candidates
+        sample = self.drawn.sample.placing_all(view.measured(rows), self._n_jobs)
+        sizes = self.drawn.n_neighbors, self.graph.n_candidates
         training = Training(view, rows, sample, *sizes, self._n_jobs)
         if self.voters.are_all and np.array_equal(sample.counts, self.graph.counts):
             training.graph = self.graph

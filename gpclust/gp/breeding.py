@@ -1,12 +1,13 @@
 """The first population, and each next one: elitism, tournaments, crossover and mutation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gpclust.compilation.jit import helper, kernel
 from gpclust.compilation.randomness import below, uniform
+from gpclust.gp.expression import Formula
 from gpclust.gp.nodes import NODE, STACK, NodeStore, with_store
 from gpclust.gp.population import Population
 from gpclust.gp.primitives import Grammar
@@ -28,6 +29,12 @@ class Breeding(NamedTuple):
     # The last so many scores are objectives, after the fitness. Those not in use are NaN.
     n_further_objectives: int = 0
     parsimony: float = 0.0  # The share by which each node makes the fitness worse.
+    n_cases: int = 0  # So many scores, before the further objectives, are for lexicase selection.
+    size_objective: bool = True  # For NSGA-II.
+    varies_trees: bool = False  # If so, the grammar's number of trees is the most.
+    init: Sequence[Sequence[Formula]] = ()  # Individuals for the first population.
+    is_random: bool = False  # If so, every population is drawn as the first is.
+    max_evaluations: int | None = None
 
 
 class _Rules(NamedTuple):
@@ -37,6 +44,7 @@ class _Rules(NamedTuple):
     has_mutation: bool
     chosen: np.ndarray
     mutates: np.ndarray
+    tree_counts: np.ndarray  # Each parent's.
 
 
 def first_population(grammar: Grammar, size: int, stream: np.ndarray) -> Population:
@@ -70,6 +78,9 @@ def next_population(
     crossover = _NO_CROSSOVER
     if isinstance(breeding.crossover, str):
         crossover = CROSSOVERS.index(breeding.crossover) if grammar.n_trees > 1 else _SAME_INDEX
+    tree_counts = np.full(len(parents), grammar.n_trees)
+    if breeding.varies_trees:
+        tree_counts = parents.has_tree().sum(axis=1)
     rules = _Rules(
         int(breeding.tournament_size),
         float(breeding.mutation_rate),
@@ -77,6 +88,7 @@ def next_population(
         breeding.mutation is None,
         np.array([] if chosen is None else chosen, np.int64),
         np.empty(len(parents), bool) if mutates is None else mutates,
+        tree_counts,
     )
 
     def build(store: NodeStore) -> np.ndarray:
@@ -108,7 +120,8 @@ def _breed(
     children: np.ndarray,
 ) -> None:
     """Fill `children` (individuals, trees) with roots, two individuals at a time."""
-    stream, n_trees, crossover = builder.stream, parents.shape[1], rules.crossover
+    stream, crossover = builder.stream, rules.crossover
+    n_ours = n_theirs = 0
     for first in range(0, len(children) - 1, 2):
         mutates = rules.mutates[first // 2] = uniform(stream) < rules.mutation_rate
         for child in range(first, first + 2):
@@ -116,15 +129,18 @@ def _breed(
                 parent = rules.chosen[child]
             else:
                 parent = _tournament(fitness, rules.tournament_size, stream)
-            for tree in range(n_trees):
+            n_ours, n_theirs = n_theirs, rules.tree_counts[parent]
+            for tree in range(parents.shape[1]):
                 children[child, tree] = parents[parent, tree]
             if mutates and rules.has_mutation:
-                _mutate(store, builder, paths[0], children[child])
+                _mutate(store, builder, paths[0], children[child, :n_theirs])
         if mutates or crossover == _NO_CROSSOVER:
             continue
-        for turn in range(n_trees if crossover == _ALL_INDEX else 1):
-            ours = turn if crossover == _ALL_INDEX else below(stream, n_trees)
-            theirs = below(stream, n_trees) if crossover == _RANDOM_INDEX else ours
+        if crossover != _RANDOM_INDEX:
+            n_ours = min(n_ours, n_theirs)
+        for turn in range(n_ours if crossover == _ALL_INDEX else 1):
+            ours = turn if crossover == _ALL_INDEX else below(stream, n_ours)
+            theirs = below(stream, n_theirs) if crossover == _RANDOM_INDEX else ours
             pair = children[first, ours], children[first + 1, theirs]
             crossed = _cross(store, builder, paths, pair, crossover == _ALL_INDEX)
             children[first, ours], children[first + 1, theirs] = crossed

@@ -6,31 +6,58 @@ import numpy as np
 
 from gpclust.compilation.jit import kernel
 
-# Past this many rows they are forgotten, so that a long search keeps its size.
-_MOST_ROWS = 250_000
+# Past this many rows, or values, they are forgotten, so that a long search keeps its size.
+_MOST_ROWS, _MOST_VALUES = 250_000, 1 << 23
+_FIRST_ROOM = 1 << 12
+
+
+class KeyNumbers:
+    """Numbers uint64 hashes in the order in which they are first met, from `first` on.
+
+    It is for one thread at a time. A dict would take a twentieth of a GPGC run.
+    """
+
+    def __init__(self, first: int = 0) -> None:
+        self._table = np.zeros((0, 2), np.uint64)  # Open-addressed: a key, and its number plus 1.
+        self._batches = [np.empty(0, np.uint64)]  # The keys, in order.
+        self._first = self.count = first
+
+    def of(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each key's number, and one position of each key that is new."""
+        if 2 * (needed := self.count - self._first + len(keys)) > len(self._table):
+            table, met = np.zeros((4 << max(needed, _FIRST_ROOM).bit_length(), 2), "u8"), self.met()
+            _look_up(table, self._first, met, *np.empty((2, len(met)), np.int64))
+            self._table = table
+        numbers, new = np.empty((2, len(keys)), np.int64)
+        new = new[: _look_up(self._table, self.count, keys, numbers, new)]
+        self._batches.append(keys[new])
+        self.count += len(new)
+        return numbers, new
+
+    def met(self, count: int | None = None) -> np.ndarray:
+        """The keys, in order: all of them, or those with numbers below `count`."""
+        return np.concatenate(self._batches)[: None if count is None else count - self._first]
 
 
 class KnownScores:
-    """For one thread at a time. A dict would take a twentieth of a GPGC run."""
+    """For one thread at a time."""
 
     def __init__(self) -> None:
-        self._table = np.zeros((0, 2), np.uint64)  # Open-addressed: a key, and its row plus 1.
-        self._rows, self._count = np.empty((0, 0)), 0
+        self._numbers, self._rows, self._n_rows = KeyNumbers(), np.empty((0, 0)), 0
 
     def of(self, keys: np.ndarray, score: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """A float64 row for each uint64 hash. `score` is given one position of each new one."""
-        # Until the new rows are in, the table is not to be trusted.
-        table, self._table = self._table, self._table[:0]
-        if self._count + len(keys) > len(table) // 2:
-            table = np.zeros((2 << max(_MOST_ROWS, len(keys)).bit_length(), 2), np.uint64)
-            self._count = 0
-        places, new = np.empty((2, len(keys)), np.int64)
-        if n_new := _look_up(table, self._count, keys, places, new):
-            scores = score(new[:n_new])
-            if self._count == 0:
-                self._rows = np.empty((len(table) // 2, scores.shape[1]))
-            self._rows[self._count : self._count + n_new] = scores
-        self._table, self._count = table, self._count + n_new
+        has_raised = self._numbers.count > self._n_rows
+        if has_raised or self._n_rows + len(keys) > len(self._rows):
+            self._numbers, self._n_rows = KeyNumbers(), 0
+        places, new = self._numbers.of(keys)
+        if len(new):
+            scores = score(new)
+            if self._n_rows == 0:
+                room = min(_MOST_ROWS, _MOST_VALUES // scores.shape[1])
+                self._rows = np.empty((max(room, 2 * len(keys)), scores.shape[1]))
+            self._rows[self._n_rows : self._numbers.count] = scores
+            self._n_rows = self._numbers.count
         return self._rows[places]
 
 

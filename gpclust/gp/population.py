@@ -18,6 +18,8 @@ from gpclust.runtime.errors import InputError
 # A node to be added: its opcode, its value, and the numbers of three arguments.
 NewNode = tuple[int, float, int, int, int]
 Node = TypeVar("Node")
+# No formula may hold this constant. It fills up an individual that has fewer trees than others.
+ABSENT = -np.inf
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,10 @@ class Population:
     own: tuple[OwnName, ...] = ()  # The users' primitives that its nodes may call.
 
     @classmethod
-    def of(cls, individuals: Sequence[Sequence[Formula]], terminals: Sequence[str]) -> Self:
-        """The population with these formulas: the same number for each individual."""
+    def of(
+        cls, individuals: Sequence[Sequence[Formula]], terminals: Sequence[str], room: int = 0
+    ) -> Self:
+        """The population with these formulas: as many for each individual, or up to `room`."""
         indices = {name: index for index, name in enumerate(terminals)}
         numbers: dict[Formula, int] = {}
         new: list[NewNode] = []
@@ -42,7 +46,8 @@ class Population:
                 numbers[formula] = len(new) - 1
             return numbers[formula]
 
-        roots = [[add(formula) for formula in trees] for trees in individuals]
+        filled = ([*trees, *[ABSENT] * (room - len(trees))] for trees in individuals)
+        roots = [[add(formula) for formula in trees] for trees in filled]
         names = dict.fromkeys(node.function for node in numbers if isinstance(node, Call))
         own = tuple(name for name in names if isinstance(name, OwnName))
         return cls(np.empty(0, NODE), np.empty((0, 0), np.int32), own).extended(new, roots)
@@ -89,12 +94,16 @@ class Population:
         _hash_individuals(self.nodes, self.roots, keys)
         return keys
 
+    def has_tree(self) -> np.ndarray:
+        """Which of `roots` are not ABSENT. They come first in each individual."""
+        return self.nodes["value"][self.roots] != ABSENT
+
     def size(self, individual: int) -> int:
         """The nodes in an individual's formulas."""
-        return int(self.nodes["size"][self.roots[individual]].sum())
+        return int(replace(self, roots=self.roots[[individual]]).sizes()[0])
 
     def sizes(self) -> np.ndarray:
-        return self.nodes["size"][self.roots].sum(axis=1)
+        return self.nodes["size"][self.roots].sum(axis=1, where=self.has_tree())
 
     def formulas(self, individual: int, terminals: Sequence[str]) -> list[Formula]:
         return self.take([individual]).all_formulas(terminals)[0]
@@ -103,7 +112,8 @@ class Population:
         formulas: list[Formula] = self.decode_nodes(
             terminals, lambda leaf: leaf, lambda name, arguments: Call(name, tuple(arguments))
         )
-        return [[formulas[root] for root in trees] for trees in self.roots.tolist()]
+        individuals = ([formulas[root] for root in trees] for trees in self.roots.tolist())
+        return [[tree for tree in trees if tree != ABSENT] for trees in individuals]
 
     def decode_nodes(
         self,
@@ -156,4 +166,6 @@ def _intern_all(
 def _hash_individuals(nodes: np.ndarray, roots: np.ndarray, keys: np.ndarray) -> None:
     for individual in range(len(roots)):
         for tree in range(roots.shape[1]):
-            keys[individual] = mix(keys[individual], nodes[roots[individual, tree]].key)
+            root = nodes[roots[individual, tree]]
+            if root.value != ABSENT:
+                keys[individual] = mix(keys[individual], root.key)

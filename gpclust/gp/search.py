@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gpclust.compilation.randomness import new_stream
 from gpclust.gp.breeding import Breeding, first_population, next_population
-from gpclust.gp.known_scores import KnownScores
+from gpclust.gp.known_scores import KeyNumbers, KnownScores
 from gpclust.gp.plugins.selection import (
     chosen_by,
     crowded_order,
@@ -19,7 +19,7 @@ from gpclust.gp.plugins.selection import (
 )
 from gpclust.gp.plugins.variation import varied
 from gpclust.gp.population import Population
-from gpclust.gp.primitives import Grammar
+from gpclust.gp.primitives import TERMINAL, Grammar
 
 
 class Record(NamedTuple):
@@ -30,6 +30,7 @@ class Record(NamedTuple):
     mean_fitness: float
     n_nodes: int
     seconds: float
+    evaluations: int  # The distinct individuals that have been scored so far.
     measures: tuple[float, ...]  # The best individual's scores, after its fitness.
 
 
@@ -59,33 +60,42 @@ class Search:
         self.grammar, self.breeding, self.seed = grammar, breeding, seed
         self._score = score
         self._known = KnownScores()
+        self.evaluated = KeyNumbers()  # Unlike the scores, it forgets none.
+        self._places = {name: place for place, name in enumerate(grammar.terminals)}
 
     def advance(self, last: Generation | None) -> Generation:
         """Breed and score the generation after `last`, or the first."""
         started = time.perf_counter()
         history = last.history if last else []
         population = self._breed(last, new_stream(self.seed, len(history)))
-        scores = self.scores(population)
+        population, keys, evaluations = self._within_budget(self._without_synonyms(population))
+        scores = self.scores(population, keys)
         if last and self.breeding.selection == "nsga2":
             population, scores = self._survivors(last, population, scores)
-        fitness, n_measures = scores[:, 0], scores.shape[1] - self.breeding.n_further_objectives
-        best, valid = int(self._merit(population, scores).argmax()), fitness[np.isfinite(fitness)]
+        best = int(self._merit(population, scores).argmax())
+        if last is None or self._beats(scores[best], last.champion_scores):
+            champion, champion_scores = population.take([best]), scores[best]
+        else:
+            champion, champion_scores = last.champion, last.champion_scores
+        if self.breeding.is_random:  # It has no elites to carry the best along.
+            best_scores, n_nodes = champion_scores, champion.size(0)
+        else:
+            best_scores, n_nodes = scores[best], population.size(best)
+        n_measures = scores.shape[1] - self.breeding.n_further_objectives - self.breeding.n_cases
+        valid = scores[np.isfinite(scores[:, 0]), 0]
         record = Record(
             len(history),
-            float(fitness[best]),
-            float(valid.mean() if len(valid) else fitness[best]),
-            population.size(best),
+            float(best_scores[0]),
+            float(valid.mean() if len(valid) else scores[best, 0]),
+            n_nodes,
             time.perf_counter() - started + (history[-1].seconds if history else 0.0),
-            tuple(scores[best, 1:n_measures].tolist()),
+            evaluations,
+            tuple(best_scores[1:n_measures].tolist()),
         )
-        if last is None or self._beats(scores[best], last.champion_scores):
-            champion = population.take([best]), scores[best]
-        else:
-            champion = last.champion, last.champion_scores
-        return Generation(population, scores, *champion, [*history, record])
+        return Generation(population, scores, champion, champion_scores, [*history, record])
 
-    def scores(self, population: Population) -> np.ndarray:
-        """Each individual's scores. Only those not met before are computed."""
+    def scores(self, population: Population, keys: np.ndarray) -> np.ndarray:
+        """Each individual's scores. Only those whose keys were not met before are computed."""
 
         def score(new: np.ndarray) -> np.ndarray:
             programs = population.take(new)
@@ -96,10 +106,28 @@ class Search:
                 scores[:, 0] = with_parsimony(scores[:, 0], self.breeding.parsimony, sizes)
             return scores
 
-        return self._known.of(population.keys(), score)
+        return self._known.of(keys, score)
+
+    def _without_synonyms(self, population: Population) -> Population:
+        """A terminal may be listed twice, but equal formulas need equal keys."""
+        if len(self._places) == len(self.grammar.terminals):
+            return population
+        nodes, places = population.nodes.copy(), [*map(self._places.get, self.grammar.terminals)]
+        reads = nodes["code"] == TERMINAL
+        nodes["value"][reads] = np.take(places, nodes["value"][reads].astype(np.intp))
+        return population.take([]).followed_by(replace(population, nodes=nodes))
+
+    def _within_budget(self, population: Population) -> tuple[Population, np.ndarray, int]:
+        """Those before the first that the budget cannot pay for, their keys, and the count then."""
+        keys, budget = population.keys(), self.breeding.max_evaluations
+        numbers, _ = self.evaluated.of(keys)
+        if budget is None or self.evaluated.count <= budget:
+            return population, keys, self.evaluated.count
+        end = int((numbers >= budget).argmax())
+        return population.take(np.arange(end)), keys[:end], budget
 
     def _breed(self, last: Generation | None, stream: np.ndarray) -> Population:
-        if last is None:
+        if last is None or self.breeding.is_random:
             return first_population(self.grammar, self.breeding.population_size, stream)
         parents, breeding, chosen = last.population, self.breeding, None
         if breeding.selection == "nsga2":
@@ -136,5 +164,5 @@ class Search:
     ) -> tuple[Population, np.ndarray]:
         """Children come first, so one that equals a parent replaces it, and trees can drift."""
         everyone, scores = children.followed_by(last.population), np.vstack([scores, last.scores])
-        kept = crowded_order(self._objectives(scores), everyone.sizes())[: len(children)]
+        kept = crowded_order(self._objectives(scores), everyone.sizes())[: len(last.scores)]
         return everyone.take(kept), scores[kept]

@@ -43,7 +43,9 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
     """
 
     population_size: int = parameter(1024, at_least(1))
-    generations: int = parameter(100, at_least(1))
+    generations: int | None = parameter(100, at_least(1), None)
+    max_evaluations: int | None = parameter(None, at_least(1), None)
+    search: str = parameter("gp", StrOptions({"gp", "random"}))
     max_depth: int | None = parameter(None, Interval(Integral, 2, DEPTH_LIMIT, closed="both"), None)
     tournament_size: int = parameter(7, at_least(1))
     n_elites: int = parameter(10, at_least(0))
@@ -69,6 +71,11 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
     # Attributes that are worked out from the fitted ones, and left out of pickles.
     _caches: ClassVar[tuple[str, ...]] = ()
 
+    @property
+    def n_evaluations_(self) -> int:
+        """The distinct individuals that the search scored."""
+        return int(self.history_.evaluations.iloc[-1])
+
     @abstractmethod
     def structure(self) -> Structure:
         """What the fitted formulas mean, for explanations."""
@@ -90,6 +97,8 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
 
     def _check_parameters(self) -> None:
         check_parameters(self)
+        if self.generations is None and self.max_evaluations is None:
+            raise InputError("generations may be None only if max_evaluations is given.")
         check_plugins(self)
         require_compilable(self._functions())
 

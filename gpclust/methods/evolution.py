@@ -1,8 +1,10 @@
 """Running an estimator's search: its seed, checkpoints, time limit and progress bar."""
 
 import time
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from gpclust.execution.scoring import open_scorer
 from gpclust.formats.checkpoints import Checkpoint
 from gpclust.formats.plugins import SEARCH_CODE
 from gpclust.gp.breeding import Breeding
+from gpclust.gp.expression import Formula
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, Search
@@ -26,8 +29,10 @@ from gpclust.runtime.callables import callable_digest
 # Parameters that may change between a checkpoint and its resumption. The seed is checked apart.
 _FREE_ON_RESUMING = {
     *("generations", "random_state", "verbose", "n_jobs", "client", "callback"),
-    *("time_limit", "checkpoint", "checkpoint_interval"),
+    *("time_limit", "checkpoint", "checkpoint_interval", "max_evaluations"),
 }
+# A search that only its budget can end gives up after so many generations with nothing new.
+_STALLED_GENERATIONS = 100
 
 
 class Evolution:
@@ -49,10 +54,15 @@ class Evolution:
         grammar: Grammar,
         breeding: Breeding,
         status: Callable[[Generation], str],
+        labels_of: Callable[[list[Formula]], np.ndarray],
         sign: int = 1,
     ) -> None:
-        """`sign` turns a fitness, of which more is better, into the objective that users see."""
+        """`labels_of` gives an individual's partition, if the callback asks for it.
+
+        `sign` turns a fitness, of which more is better, into the objective that users see.
+        """
         self._sign = sign
+        self._labels_of = lru_cache(1)(lambda *trees: labels_of([*trees]))
         with open_scorer(problem, self._settings.n_jobs, self._settings.client) as scorer:
             self._search = Search(grammar, breeding, self.seed, scorer)
             if self._resumed:
@@ -77,18 +87,37 @@ class Evolution:
 
     def finish(self) -> None:
         """Once the model is whole: keep a checkpoint if the search is not, and pass on Ctrl-C."""
-        if self._checkpoint and self.stop_reason == "generations":
+        if self._checkpoint and self.stop_reason == self._natural_end():
             self._checkpoint.path.unlink(missing_ok=True)
         elif self._checkpoint:
             self._checkpoint.write(self._search, self.last)
         if self.stop_reason == "interrupted":
             raise KeyboardInterrupt
+        spent, budget = self.last.history[-1].evaluations, self._settings.max_evaluations
+        if budget and self.stop_reason == "generations":
+            warnings.warn(
+                f"The search ran out of generations after {spent:,} of its {budget:,} evaluations. "
+                "With generations=None it spends them all.",
+                stacklevel=3,
+            )
+
+    def _natural_end(self) -> str | None:
+        """Why the search is over, if nothing is left to resume."""
+        settings, history = self._settings, self.last.history
+        if history[-1].evaluations == settings.max_evaluations:
+            return "max_evaluations"
+        if len(history) == settings.generations:
+            return "generations"
+        if settings.generations is None and len(history) > _STALLED_GENERATIONS:
+            is_stalled = history[-1 - _STALLED_GENERATIONS].evaluations == history[-1].evaluations
+            return "stalled" if is_stalled else None
+        return None
 
     def _continue(self, status: Callable[[Generation], str]) -> str:
         settings, saved = self._settings, time.monotonic()
-        with progress_bar(settings.verbose, settings.generations, status, self.last) as show:
+        with progress_bar(settings, status, self.last) as show:
             is_stopped = not self._resumed and self._call_back()
-            while len(self.last.history) < settings.generations:
+            while not (end := self._natural_end()):
                 if is_stopped:
                     return "callback"
                 if time.monotonic() >= self._deadline:
@@ -99,13 +128,13 @@ class Evolution:
                 self.last = self._search.advance(self.last)
                 show(self.last)
                 is_stopped = self._call_back()
-        return "generations"
+        return end
 
     def _call_back(self) -> bool:
         """Only True stops, so that a lambda may pass on whatever its logging returns."""
         if (callback := self._settings.callback) is None:
             return False
-        answer = callback(Progress.of(self.last, self._search.grammar, self._sign))
+        answer = callback(Progress.of(self.last, self._search.grammar, self._sign, self._labels_of))
         return isinstance(answer, bool | np.bool_) and bool(answer)
 
 
@@ -125,6 +154,8 @@ def breeding_of(estimator: GPClusterer, crossover: str | Callable[..., Any]) -> 
         crossover,
         estimator.mutation,
         estimator.selection,
+        is_random=estimator.search == "random",
+        max_evaluations=estimator.max_evaluations and int(estimator.max_evaluations),
     )
 
 

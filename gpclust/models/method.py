@@ -15,6 +15,7 @@ TRIVIAL_SEARCH = {
     "callback": None,
     "population_size": 32,
     "generations": 2,
+    "max_evaluations": None,
     "n_elites": 1,
     "tournament_size": 2,
 }

@@ -41,6 +41,8 @@ from gpclust.tables.wording import quoted
 _MOST_SIZES = 300
 _STOPS = {
     "time_limit": "The time limit ended the search",
+    "max_evaluations": "The budget of evaluations ended the search",
+    "stalled": "A lack of new individuals ended the search",
     "interrupted": "Ctrl-C ended the search",
     "callback": "The callback ended the search",
 }

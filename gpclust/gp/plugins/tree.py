@@ -1,13 +1,15 @@
 """The view of trees that a user's crossover and mutation are written against."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from types import MappingProxyType
 
 import numpy as np
 
+from gpclust.gp.formula import Call, Formula, parse_formula
+from gpclust.gp.population import ABSENT, Population
 from gpclust.gp.primitives import Grammar, primitive_of
 from gpclust.runtime.errors import InputError
 
@@ -51,6 +53,11 @@ class Tree:
         assign(self, "size", size + 1)
         assign(self, "depth", depth + 1)
 
+    @classmethod
+    def parse(cls, text: str) -> "Tree":
+        """The tree of a formula as `formulas_` or `str` prints it. The text is never executed."""
+        return _as_tree(parse_formula(text))
+
     def paths(self) -> list[Path]:
         """The path to every node, parents first."""
         return list(self._paths(()))
@@ -78,6 +85,27 @@ class Tree:
         """As in `formulas_`."""
         arguments = ", ".join(map(repr, self.children))
         return f"{self.label}({arguments})" if arguments else str(self.label)
+
+
+def _as_tree(formula: Formula) -> Tree:
+    if isinstance(formula, Call):
+        return Tree(str(formula.function), *map(_as_tree, formula.arguments))
+    return Tree(formula)
+
+
+def nodes_as_trees(population: Population, terminals: Sequence[str]) -> list[Tree]:
+    """The tree under each node, and a stand-in for an absent one."""
+    return population.decode_nodes(
+        terminals,
+        lambda leaf: Tree("absent" if leaf == ABSENT else leaf),
+        lambda name, children: Tree(str(name), *children),
+    )
+
+
+def trees_of(population: Population, terminals: Sequence[str]) -> list[list[Tree]]:
+    trees, counts = nodes_as_trees(population, terminals), population.has_tree().sum(axis=1)
+    individuals = zip(population.roots.tolist(), counts, strict=True)
+    return [[trees[root] for root in roots[:count]] for roots, count in individuals]
 
 
 class TreeGrammar:

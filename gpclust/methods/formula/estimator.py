@@ -202,5 +202,7 @@ scaling_, rows_
         return FormulaProblem(terminals, method, seed, scorer, is_overridden and not self.objective)
 
     def _judge(self, X: np.ndarray, problem: FormulaProblem, grammar: Grammar) -> Judge:
-        self.rows_ = X
         return problem.judge
+
+    def _keep_rows(self, X: np.ndarray) -> None:
+        self.rows_ = X

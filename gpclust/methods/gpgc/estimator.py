@@ -77,7 +77,12 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
     callback : callable, optional
         `callback(progress)` after each generation. If it returns True, the search stops.
     population_size, generations : int
-        The first population counts as a generation.
+        The first population counts as a generation. With `generations=None`, only
+        `max_evaluations` ends the search.
+    max_evaluations : int, optional
+        The most distinct individuals to score. The last generation is cut short to keep to it.
+    search : {"gp", "random"}
+        "random" is the control: each generation is drawn as the first is, and the best is kept.
     max_depth : int, optional
         A lone leaf has depth 1. By default 7 for one tree, else 5; at most 12.
     tournament_size, n_elites : int
@@ -117,7 +122,11 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
         A row for each generation.
     front_ : DataFrame
         With "nsga2", a row for each model that no other beats on every objective and on size.
-    stop_reason_ : {"generations", "time_limit", "callback", "interrupted"}
+    n_evaluations_ : int
+        The distinct individuals that were scored.
+    stop_reason_ : str
+        "generations", "max_evaluations", "time_limit", "callback" or "interrupted"; or, with
+        `generations=None`, "stalled" after 100 generations without a new individual.
     n_candidates_, seed_ : int
     scaling_ : Scaling
         Each column's `minimum` and `span`.
@@ -197,7 +206,6 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
 
     def _judge(self, X: np.ndarray, problem: GraphProblem, grammar: Grammar) -> Judge:
         candidates = problem.candidates()
-        self.rows_, self._index, self.n_candidates_ = X, RowIndex(X), candidates.shape[1]
 
         def judge(formulas: list[Formula]) -> Judged:
             similarity = similarities(formulas, X, X, candidates)
@@ -209,6 +217,9 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
             return Judged(formulas, labels, scores, {"links_": links})
 
         return judge
+
+    def _keep_rows(self, X: np.ndarray) -> None:
+        self.rows_, self._index, self.n_candidates_ = X, RowIndex(X), self._candidate_count(len(X))
 
     def _last_resort(
         self, X: np.ndarray, problem: GraphProblem, grammar: Grammar, last: Generation

@@ -1,5 +1,6 @@
 """GPKMeans's problem: a dataset, and the score of the partition that each individual gives it."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from gpclust.gp.vectors import lower_vectors
 from gpclust.methods.gpkmeans.cluster_counts import cluster_counts
 from gpclust.methods.gpkmeans.clustering import FeatureBatch, Partitions, cluster
 from gpclust.methods.gpkmeans.objectives import OBJECTIVES, Measure, OrderedRows
-from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
+from gpclust.methods.objectives.partitions import PartitionScorer
 from gpclust.metrics.partition_scores import order_along_tree
 from gpclust.metrics.quality import cluster_quality
 from gpclust.runtime.digests import array_digest
@@ -28,7 +29,7 @@ class FeatureSettings(NamedTuple):
     objective: str  # A key of OBJECTIVES, unless the problem has a user's scorer.
     n_clusters: int  # The number, or the most if `evolves_count`.
     evolves_count: bool
-    width: int  # The number of trees, or the most elements if `is_vector`.
+    width: int  # The most trees, or the most elements if `is_vector`.
     is_vector: bool
     seed: int
 
@@ -60,7 +61,7 @@ class FeatureProblem:
         )
 
     def score(self, programs: Population, threads: Threads) -> np.ndarray:
-        scores = np.tile(failed_scores()[: None if self.scorer else 2], (len(programs), 1))
+        scores = np.tile(self.scorer.failed() if self.scorer else [-np.inf, 0], (len(programs), 1))
         measure, places = None if self.scorer else self._measure, np.argsort(self.order)
 
         def work(start: int, stop: int) -> None:
@@ -98,7 +99,8 @@ class FeatureProblem:
         """A scalar tree for each constructed feature, and how many each individual has."""
         if self.settings.is_vector:
             return lower_vectors(programs, self.settings.width)
-        return programs, np.full(len(programs), self.settings.width)
+        has_tree = programs.has_tree()
+        return replace(programs, roots=programs.roots[has_tree, None]), has_tree.sum(axis=1)
 
     def cluster(self, programs: Population) -> tuple[Partitions, np.ndarray]:
         """The individuals' partitions and centres."""

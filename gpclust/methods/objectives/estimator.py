@@ -84,11 +84,17 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
         breeding = breeding_of(self, self.crossover)._replace(
             n_further_objectives=self._n_further_objectives(), parsimony=float(self.parsimony)
         )
-        evolution.run(problem, grammar, breeding, self._status, self._sign())
+        judge = self._judge(rows, problem, grammar)
+
+        def labels_of(trees: list[Formula]) -> np.ndarray:
+            return judge(trees).labels
+
+        evolution.run(problem, grammar, breeding, self._status, labels_of, self._sign())
         self.preparation_ = prepared.preparation
+        self._keep_rows(rows)
         self.training_digest_, self.seed_ = digest, evolution.seed
         self.history_, self.stop_reason_ = evolution.history(), evolution.stop_reason
-        self._become_winner(rows, problem, grammar, evolution.last)
+        self._become_winner(rows, problem, grammar, judge, evolution.last)
         evolution.finish()
         return self
 
@@ -121,6 +127,9 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
     def _judge(self, X: np.ndarray, problem: OwnProblem, grammar: Grammar) -> Judge:
         """The way from an individual's trees to its model. Its scores leave out the parsimony."""
 
+    def _keep_rows(self, X: np.ndarray) -> None:
+        """Keep what `predict` needs of the scaled training rows."""
+
     def _last_resort(
         self, X: np.ndarray, problem: OwnProblem, grammar: Grammar, last: Generation
     ) -> Judged | None:
@@ -136,11 +145,15 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
         return 1
 
     def _become_winner(
-        self, X: np.ndarray, problem: OwnProblem, grammar: Grammar, last: Generation
+        self,
+        X: np.ndarray,
+        problem: OwnProblem,
+        grammar: Grammar,
+        model_of: Judge,
+        last: Generation,
     ) -> None:
         for name in FRONT_FIELDS:
             self.__dict__.pop(name, None)
-        model_of = self._judge(X, problem, grammar)
         attributes_of = partial(self._attributes, problem)
 
         def judge(trees: list[Formula]) -> Judged:

@@ -65,6 +65,10 @@ class PartitionScorer:
     def takes_outputs(self) -> bool:
         return bool(self._by_name)
 
+    def failed(self, n_clusters: int = 0) -> np.ndarray:
+        """The row of an individual that has failed."""
+        return failed_scores(n_clusters)
+
     def scores(self, labels: np.ndarray, outputs: np.ndarray | None = None) -> np.ndarray:
         """The row for labels from -1, which is noise, to under their count, in the rows' order.
 

@@ -199,7 +199,7 @@ def test_a_checkpoint_that_does_not_belong_is_refused_and_kept(tmp_path):
     for content, message in (
         (text[:500], "damaged"),
         (json.dumps(json.loads(text) | {"population": [["I0F0"]]}), "damaged"),
-        (json.dumps(json.loads(text) | {"format_version": 2}), "newer gpclust"),
+        (json.dumps(json.loads(text) | {"format_version": 3}), "newer gpclust"),
         ("[]", "not a gpclust checkpoint"),
     ):
         path.write_text(content)
@@ -214,7 +214,12 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
     stored = json.loads(Path(path).read_text())["history"]
     model = small(population_size=8, n_trees=2, n_elites=1, checkpoint=path).fit(data)
     assert model.history_.seconds[:3].tolist() == [record["seconds"] for record in stored]
-    assert outcome(model) == outcome(small(population_size=8, n_trees=2, n_elites=1).fit(data))
+    unbroken = small(population_size=8, n_trees=2, n_elites=1).fit(data)
+    # The file has no count of evaluations, so all of its individuals count.
+    counts = model.history_.pop("evaluations")
+    assert counts[:3].tolist() == [8, 16, 24]
+    assert (counts >= unbroken.history_.pop("evaluations")).all()
+    assert outcome(model) == outcome(unbroken)
 
 
 @pytest.mark.slow
