@@ -29,9 +29,8 @@ def decide_schema(table: RawTable, options: ReadOptions) -> Schema:
         for name in options.feature_columns
     )
     chosen = [] if by_position else finder.each(options.feature_columns)
-    weights = {
-        j: w for name, w in options.weights.items() if (j := finder.exactly(name)) is not None
-    }
+    weighted = ((finder.by_name(name), weight) for name, weight in options.weights.items())
+    weights = {places[0]: weight for places, weight in weighted if len(places) == 1}
     left_out = {j: IGNORED for j, weight in weights.items() if not weight} | left_out
     wishes = {j: Wish.USED for j, weight in weights.items() if weight}
     wishes |= dict.fromkeys(chosen, Wish.NUMBERS)

@@ -10,16 +10,15 @@ from gpclust.runtime.errors import InputError
 from gpclust.tables.advice import notices_of_fit, set_aside_numbers
 from gpclust.tables.deciding import decide_schema
 from gpclust.tables.files.formats import read_columns
-from gpclust.tables.files.totals import refuse_totals
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.matching import matched
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.raw.cells import Origin, RawTable
+from gpclust.tables.raw.cells import RawTable
 from gpclust.tables.raw.containers import as_array, raw_array, raw_frame
 from gpclust.tables.reading import naming, open_for
 from gpclust.tables.schema import Rows, Schema
 from gpclust.tables.table import Table, frame_of
-from gpclust.tables.values import read_numbers, refuse_gaps
+from gpclust.tables.values import read_features, refuse_gaps
 from gpclust.tables.wording import quoted
 
 
@@ -83,13 +82,11 @@ def _numbers(
     schema: Schema, raw: RawTable, options: ReadOptions, is_new: bool
 ) -> tuple[np.ndarray, list[str]]:
     """An estimator has a label for every row, so it drops none."""
-    numbers, notices = read_numbers(schema, raw, options)
-    if raw.origin is Origin.TEXT_FILE:
-        refuse_totals(raw, numbers[:, schema.is_measured], options, is_new)
+    numbers, notices = read_features(schema, raw, options, is_new)
     if options.missing != "impute":
         fix = "this model takes no NaN or inf, so fill it in or leave the row out"
         refuse_gaps(schema, np.isnan(numbers) & schema.is_measured, raw, options, fix)
-    return numbers, [*notices, *filter(None, [raw.warning])]
+    return numbers, notices
 
 
 def _source(X: object) -> str | os.PathLike[str]:

@@ -19,17 +19,16 @@ from gpclust.tables import advice
 from gpclust.tables.deciding import decide_schema, schema_to_describe
 from gpclust.tables.files.formats import read_columns
 from gpclust.tables.files.labels import read_labels
-from gpclust.tables.files.totals import refuse_totals
 from gpclust.tables.kinds.categories import Category, as_categorical
 from gpclust.tables.kinds.ordered import Ordered
 from gpclust.tables.kinds.unused import EMPTY_COLUMN, NOT_ASKED_FOR
 from gpclust.tables.matching import ABSENT, matched, measures_nothing
 from gpclust.tables.options import ReadOptions
-from gpclust.tables.raw.cells import UNSAVED, Origin, RawTable
+from gpclust.tables.raw.cells import UNSAVED, RawTable
 from gpclust.tables.raw.finding import Finder
 from gpclust.tables.schema import Rows, Schema
 from gpclust.tables.table import Table
-from gpclust.tables.values import read_numbers, refuse_gaps
+from gpclust.tables.values import read_features, read_numbers, refuse_gaps
 from gpclust.tables.wording import name_rows
 
 FilePath = str | os.PathLike[str]
@@ -130,16 +129,11 @@ def _with_warning(raw: RawTable) -> Iterator[None]:
 
 
 def _table(schema: Schema, raw: RawTable, path: str, options: ReadOptions, is_new: bool) -> Table:
-    numbers, misfit_notes = read_numbers(schema, raw, options)
-    if raw.origin is Origin.TEXT_FILE:
-        amounts = numbers if schema.is_measured.all() else numbers[:, schema.is_measured]
-        refuse_totals(raw, amounts, options, is_new)
+    numbers, misfit_notes = read_features(schema, raw, options, is_new)
     kept, gap_notes = _rows_to_keep(schema, raw, numbers, options, is_new)
     finder = Finder(raw)
-    labels, is_kept_label = (
-        read_labels(raw, finder.label(options), options),
-        kept[~raw.is_empty_row],
-    )
+    labels = read_labels(raw, finder.label(options), options)
+    is_kept_label = kept[~raw.is_empty_row]
     left_out = _left_out(schema, raw, finder.left_out(options))
     ids = finder.each(options.id_columns) or _default_ids(schema, left_out)
     categories = {
@@ -148,7 +142,7 @@ def _table(schema: Schema, raw: RawTable, path: str, options: ReadOptions, is_ne
         if isinstance(column.kind, Category) and not is_new
     }
     described, more_misfits = read_described(schema, raw, options)
-    notes = [*raw.notes, *filter(None, [raw.warning]), *misfit_notes, *more_misfits, *gap_notes]
+    notes = [*raw.notes, *misfit_notes, *more_misfits, *gap_notes]
     if not raw.is_named:
         notes.append("There is no header, so columns go by position.")
     return Table(

@@ -13,6 +13,7 @@ from gpclust.tables.kinds.base import Kind
 from gpclust.tables.kinds.categories import Category
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.kinds.unused import Unused
+from gpclust.tables.raw.finding import name_among
 from gpclust.tables.wording import name_some, plain
 
 
@@ -140,7 +141,11 @@ class Schema:
         return pd.DataFrame(rows, index, ["heading", "kind", "used", "reason", "details"])
 
     def __getitem__(self, name: str) -> Column:
-        return {key: column for column in self for key in (column.heading, column.name)}[name]
+        by_name = {column.name: column for column in self}
+        by_heading = {column.heading: column for column in self}
+        if name in by_heading and name not in by_name:
+            return by_heading[name]
+        return by_name[name_among(name, by_name)]
 
     def __iter__(self) -> Iterator[Column]:
         return iter(self.columns)

@@ -7,6 +7,7 @@ import numpy as np
 from gpclust.geometry.limits import LARGEST_VALUE
 from gpclust.runtime.errors import InputError
 from gpclust.tables.errors import UnreadableCell
+from gpclust.tables.files.totals import refuse_totals
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.matching import ABSENT
 from gpclust.tables.options import ReadOptions
@@ -51,6 +52,17 @@ def read_numbers(
     if options.missing == "error" or may_be_names:
         raise _misfit_error(first, table, options, may_be_names)
     return numbers, [_misfit_notice(found, table) for found in misfits]
+
+
+def read_features(
+    schema: Schema, table: RawTable, options: ReadOptions, is_new: bool
+) -> tuple[np.ndarray, list[str]]:
+    """As `read_numbers`, with the file's own warning too, and never with a last row of totals."""
+    numbers, notices = read_numbers(schema, table, options)
+    if table.origin is Origin.TEXT_FILE:
+        amounts = numbers if schema.is_measured.all() else numbers[:, schema.is_measured]
+        refuse_totals(table, amounts, options, is_new)
+    return numbers, [table.warning, *notices] if table.warning else notices
 
 
 def refuse_gaps(

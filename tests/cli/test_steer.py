@@ -154,7 +154,7 @@ def test_demands_and_a_column_of_examples(fit, gpclust, kinds):
     frame = pd.read_csv("data.csv")
     frame.loc[[0, 45], "segment"] = "near"
     frame.to_csv("named.csv", index=False)
-    flags = ["--examples-column", "Segment", "--weight", "a=2", "--weight", "c=0", "--overwrite"]
+    flags = ["--examples-column", "Segment", "--weight", "A=2", "--weight", "C=0", "--overwrite"]
     flags += ["--n-clusters", "2-5", "--min-cluster-size", "5%"]
     assert fit("named.csv", *flags, method="gpgc-adaptive").code == 0
     model = load("out/model.json")
@@ -169,7 +169,7 @@ def test_next_month_is_followed_and_compared(gpclust, kinds):
     said = gpclust("fit", "next.csv", "--out", "next", "--like", "out", *QUICK).err
     assert "'old' has gone" in said and "appeared: cluster 4" in said
     assert "Shifted since the fit: 'c'" in said
-    said = gpclust("compare", "out", "next", "--id-column", "name").err
+    said = gpclust("compare", "out", "next", "--id-column", "Name").err
     assert "Of the 100 rows that are in both tables, 80% keep" in said
     assert "'c' has drifted" in said and "'a' has" not in said
     page = Path("next/comparison.html").read_text("utf-8")

@@ -3,9 +3,15 @@
 import argparse
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gpclust.cli.outputs import COMPARISON, FIT_FILES, MODEL, folder_of, tell, text_output
 from gpclust.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from gpclust.tables.table import Table
 
 
 def add_command(subparsers: argparse._SubParsersAction) -> None:
@@ -35,14 +41,20 @@ def _compare(args: argparse.Namespace) -> None:
         from gpclust.explain.comparison.tables import compare
 
         new, ids = open_fit(folders[1], tell), None
-        if column := args.id_column:
-            tables = open_fit(folders[0], tell).table, new.table
-            for folder, table in zip(folders, tables, strict=True):
-                if column not in table.ids:
-                    raise InputError(f"{folder} has no id column {column!r}; see its labels.csv")
-            ids = tables[0].ids[column][tables[0].kept], tables[1].ids[column][tables[1].kept]
+        if args.id_column:
+            old_ids = _ids(open_fit(folders[0], tell).table, args.id_column, folders[0])
+            ids = old_ids, _ids(new.table, args.id_column, folders[1])
         with warnings.catch_warnings(action="ignore"):  # The new fit has told of its gaps.
             comparison = compare(whole_model(folders[0] / MODEL), new.model, new.table, ids=ids)
         write(comparison.to_html(*(folder.absolute().name for folder in folders)))
     if not args.quiet:
         tell(f"{comparison}\nWrote {path}.")
+
+
+def _ids(table: "Table", column: str, folder: Path) -> "pd.Series":
+    from gpclust.tables.raw.finding import name_among
+
+    try:
+        return table.ids[name_among(column, list(table.ids))][table.kept]
+    except KeyError:
+        raise InputError(f"{folder} has no id column {column!r}; see its labels.csv") from None

@@ -133,13 +133,22 @@ def _with_second_row(head: Head, row: int, wordy: list[int]) -> Header:
         return all(others) and len({first, *others}) == len(head.used)
 
     single, numbers = head.header(row), head.grid.row_numbers
-    if is_whole(single):
+    if is_whole(single) and not _lacks_first_name(head, row):
         return single
     for first in (row - 1, row):
         is_pair = first >= 0 and first + 1 in wordy and numbers[first + 1] - numbers[first] == 1
         if is_pair and (head.forms[first] == TEXT).sum() > 1 and is_whole(head.header(first, 2)):
             return head.header(first, 2)
     return single
+
+
+def _lacks_first_name(head: Head, row: int) -> bool:
+    """Row names need none. But they never repeat, and are no fractions."""
+    j = head.used[0]
+    cells, forms = head.grid.columns[j][row + 1 :], head.forms[row + 1 :, j]
+    return head.forms[row, j] == EMPTY and (
+        len(cells.unique()) < len(cells) or (forms > WHOLE).any()
+    )
 
 
 def _refuse_short_header(head: Head, start: int) -> None:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from gpclust.tables.kinds.base import Hints, Kind, Wish
 from gpclust.tables.options import ReadOptions
 from gpclust.tables.raw.cells import Cells, Declared
-from gpclust.tables.raw.spelling import MISSING, matches, spell
+from gpclust.tables.raw.spelling import MISSING, matches, spell, truth_values
 from gpclust.tables.wording import name_some
 
 Value = str | int | float | bool
@@ -140,9 +140,8 @@ def _values(cells: Cells) -> pa.Array:
 
 def as_numbers(texts: pa.Array) -> np.ndarray:
     """By which a category is known in another spelling, or NaN."""
-    truth = [matches(texts, "(?i)true|yes"), matches(texts, "(?i)false|no")]
-    numbers = np.where(matches(texts, r".*\d.*"), spell(texts).values, np.nan)  # "$ -" is not "no"
-    return np.select(truth, [1.0, 0.0], numbers)
+    has_digit = matches(texts, r".*\d.*")  # "$ -" is 0, but is not "no"
+    return np.where(has_digit, spell(texts).values, truth_values(texts))
 
 
 def _words_that_are_values(cells: Cells, hints: Hints) -> tuple[str, ...]:

@@ -19,10 +19,10 @@ from gpclust.tables.raw.spelling import (
     UNSURE_COMMA,
     UNSURE_POINT,
     matches,
+    truth_values,
 )
 from gpclust.tables.scaling import is_varying
 
-TRUE, FALSE = "(?i)true|yes", "(?i)false|no"
 _NARROW = {pa.float16(): "float16", pa.float32(): "float32"}
 _BAND = r"(?i)[<>≤≥]=? ?\d+|\d+ ?(\+|or (more|less|fewer|over))|\d+ ?(-|\x{2013}|to) ?\d+"
 _MOST_BANDS = 20
@@ -79,8 +79,7 @@ class Number(Kind):
         if cells.stores_numbers:
             return values
         if cells.is_word.any() and self._may_be_shares:
-            truth = [matches(cells.text, TRUE), matches(cells.text, FALSE)]
-            values = np.select(truth, [1.0, 0.0], values)
+            values = np.where(cells.is_word, truth_values(cells.text), values)
         with np.errstate(over="ignore"):  # As text, a narrow float has only the digits it needs.
             return values.astype(self.precision, copy=False).astype(float, copy=False)
 
@@ -206,9 +205,10 @@ def truth_words(cells: Cells) -> tuple[str, str] | None:
     if cells.is_number.any() or not cells.is_word.any() or cells.declared is Declared.RECORDS:
         return None
     words = cells.distinct(cells.is_word)
-    if not matches(words, f"{TRUE}|{FALSE}").all():
+    truth = truth_values(words)
+    if np.isnan(truth).any():
         return None
-    true, false = (words.filter(matches(words, form)).to_pylist() for form in (TRUE, FALSE))
+    true, false = (words.filter(truth == value).to_pylist() for value in (1, 0))
     return (*true, "true")[0], (*false, "false")[0]
 
 

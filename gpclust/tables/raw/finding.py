@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from gpclust.runtime.errors import InputError
@@ -21,6 +21,16 @@ def loose_name(name: str) -> str:
     if unnamed := re.fullmatch(r"unnamed: (\d{1,9})", name):  # as pandas fills in a blank
         name = f"column_{int(unnamed[1]) + 1}"
     return re.sub(r"[ _\\]", "", name)
+
+
+def name_among(name: str, names: Collection[str]) -> str:
+    """The one of `names` that this is, exactly or else loosely. A KeyError unless there is one."""
+    if name in names:
+        return name
+    alike = [other for other in names if loose_name(other) == loose_name(name)]
+    if len(alike) != 1:
+        raise KeyError(name)
+    return alike[0]
 
 
 class Finder:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 # marks, POINT and COMMA only under that mark, and 1.234 and 1,234 differently under each.
 EMPTY, MISSING, TEXT, WHOLE, POINT, COMMA, UNSURE_POINT, UNSURE_COMMA = range(8)
 PERCENT = "%"  # the one unit that is no currency
+TRUE_WORDS, FALSE_WORDS = ("true", "yes"), ("false", "no")
 
 DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?[- ]\pL{3,9}[- ]\d{2,4}|\d\d?:\d\d.*"
 DATE += r"|\pL{3,9} \d\d?, \d{4}"
@@ -59,6 +60,12 @@ class Spelled(NamedTuple):
 def matches(cells: pa.Array, pattern: str) -> np.ndarray:
     """Which cells the pattern matches from end to end."""
     return pc.match_substring_regex(cells, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+def truth_values(cells: pa.Array) -> np.ndarray:
+    """1 for a word for true, 0 for a word for false, and otherwise NaN."""
+    is_word = [matches(cells, "(?i)" + "|".join(words)) for words in (TRUE_WORDS, FALSE_WORDS)]
+    return np.select(is_word, [1.0, 0.0], np.nan)
 
 
 def trimmed(cells: pa.Array) -> pa.Array:

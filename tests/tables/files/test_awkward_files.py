@@ -38,6 +38,17 @@ def test_a_survey_has_its_names_in_two_rows(read):
     assert read(text).feature_names == names
 
 
+@pytest.mark.parametrize("ages", [("40", "51", "40"), ("40.5", "51.5", "33.5")])
+def test_a_first_name_may_stand_in_the_upper_row_alone(read, ages):
+    text = "Age,Rank,\n,Tea,Milk\n{},1,2\n{},2,1\n{},2,1\n".format(*ages)
+    assert read(text).feature_names == ["Age", "Rank: Tea", "Rank: Milk"]
+
+
+def test_a_title_does_not_name_a_column_of_row_names(read):
+    text = "Source:,our lab,\n,Tea,Milk\n0,1,2\n1,2,1\n2,2,1\n"
+    assert read(text).feature_names == ["Tea", "Milk"]
+
+
 def test_a_row_of_units_is_refused_although_gaps_may_be_filled(read):
     with pytest.raises(InputError, match="if that row holds units, give --ignore-rows 2"):
         read("x,y\n$,-\n1.5,7\n9.5,2.5\n", missing="impute")

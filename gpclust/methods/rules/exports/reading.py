@@ -20,11 +20,10 @@ from gpclust.tables.kinds.dates import Date
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.kinds.ordered import Ordered
 from gpclust.tables.kinds.vectors import Vector
-from gpclust.tables.raw.spelling import PERCENT, numbers_among
+from gpclust.tables.raw.spelling import FALSE_WORDS, PERCENT, TRUE_WORDS, numbers_among
 from gpclust.tables.schema import Column, Schema
 from gpclust.tables.wording import plain, quoted
 
-TRUE_WORDS, FALSE_WORDS = ("true", "yes"), ("false", "no")
 # As files write a gap, and as databases print what is no finite number.
 _GAP_WORDS = ("", "?", "na", "n/a", "null", "nan", "inf", "-inf", "infinity", "-infinity")
 

@@ -17,6 +17,7 @@ from gpclust.tables.kinds.categories import Category, Value
 from gpclust.tables.kinds.dates import Date
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.kinds.ordered import Ordered
+from gpclust.tables.raw.spelling import FALSE_WORDS, TRUE_WORDS
 from gpclust.tables.schema import Column, Schema
 from gpclust.tables.wording import quoted
 
@@ -105,7 +106,7 @@ class _Cell:
             return f"NOT(OR({is_gap},{self.matches(reading.match_of(kind))}))"
         if isinstance(kind, Number):
             amounts = reading.amounts(self._schema, kind)
-            truth = [*reading.TRUE_WORDS, *reading.FALSE_WORDS] if amounts.has_truth else []
+            truth = [*TRUE_WORDS, *FALSE_WORDS] if amounts.has_truth else []
             is_gap, is_read = self._is_word([*self._gaps, *truth]), self._is_amount(amounts)
         else:
             is_read = f"ISNUMBER({self._parsed()})"
@@ -150,7 +151,7 @@ class _Cell:
         amounts = reading.amounts(self._schema, kind)
         value = f"1*{_localised(self._plain(amounts))}"
         if amounts.has_truth:
-            for number, words in enumerate((reading.FALSE_WORDS, reading.TRUE_WORDS)):
+            for number, words in enumerate((FALSE_WORDS, TRUE_WORDS)):
                 value = f"IF(OR(LOWER({text})={_array(words)}),{number},{value})"
         return value
 

@@ -14,6 +14,7 @@ from gpclust.tables.kinds.categories import Category
 from gpclust.tables.kinds.dates import Date
 from gpclust.tables.kinds.numbers import Number
 from gpclust.tables.kinds.ordered import Ordered
+from gpclust.tables.raw.spelling import FALSE_WORDS, TRUE_WORDS
 from gpclust.tables.schema import Column, Schema
 from gpclust.tables.wording import quoted
 
@@ -56,8 +57,8 @@ class SqlCells:
             value = exp.Nullif(this=value, expression=constant(code))
         case = self._unless_gap(fill).when(self._has_digit, value)
         if amounts.has_truth:
-            case = case.when(sql.is_in(self._lowered, reading.TRUE_WORDS), constant(1))
-            case = case.when(sql.is_in(self._lowered, reading.FALSE_WORDS), constant(0))
+            case = case.when(sql.is_in(self._lowered, TRUE_WORDS), constant(1))
+            case = case.when(sql.is_in(self._lowered, FALSE_WORDS), constant(0))
         if isinstance(fill, exp.Null):
             return case
         return exp.func("COALESCE", case, fill) if amounts.codes else case.else_(fill)
@@ -116,14 +117,14 @@ class SqlCells:
 
     def may_hold(self, text: str) -> bool:
         """Whether this text might get past the doubts, as a cell."""
-        words = [*self._gaps, *reading.TRUE_WORDS, *reading.FALSE_WORDS]
+        words = [*self._gaps, *TRUE_WORDS, *FALSE_WORDS]
         is_word = text.strip().lower() in words
         is_amount = reading.has_digit(text) and not re.search("[a-z]{3}", text)
         return is_word or is_amount or not isinstance(self._column.kind, Number)
 
     def _doubts_of_numbers(self, amounts: reading.Amounts) -> Iterator[Sql]:
         sql = self._sql
-        truth = [*reading.TRUE_WORDS, *reading.FALSE_WORDS] if amounts.has_truth else []
+        truth = [*TRUE_WORDS, *FALSE_WORDS] if amounts.has_truth else []
         is_no_word = sql.is_in(self._lowered, [*self._gaps, *truth]).not_()
         if amounts.is_plain and sql.sqlglot == "sqlite":
             # SQLite takes other text for 0, but finds it unequal. DuckDB would read 1_0.
