@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from gpclust.analysis.figures import (
     ari_by_size,
     box_plots,
+    by_evaluations,
     critical_difference,
     curves,
     maps,
@@ -54,6 +55,7 @@ STUDY_TABLE_MAKERS: dict[str, Callable[[Results], Table]] = {
 FIGURE_MAKERS: dict[str, FigureModule] = {
     "box_plots": box_plots,
     "fitness_by_generation": curves,
+    "score_by_evaluations": by_evaluations,
     "critical_difference": critical_difference,
     "time_vs_ari": time_vs_ari,
     "sweep": sweep_figure,

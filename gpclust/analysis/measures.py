@@ -1,5 +1,6 @@
 """How each measure of a run is named and shown, and which way is better."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ class Measure(NamedTuple):
     noun: str = ""  # for a heading that cannot stand in a sentence
     explanation: str = ""
     is_asked: bool = False  # by the config's `scores`
+    is_of_every_method: bool = True  # if not, a method that lacks it is left out, and not last
 
     @property
     def word(self) -> str:
@@ -48,6 +50,7 @@ class Measure(NamedTuple):
         return text if pd.isna(deviation) else f"{text} ± {number(deviation, self.decimals)}"
 
 
+_of_some = partial(Measure, is_of_every_method=False)
 _NOISE = (
     "Noise: the share of rows that the method called noise. Each joins the cluster of its nearest "
     "clustered row before any score."
@@ -61,16 +64,33 @@ RECORDED = {
     "connectedness": Measure("Conn.", 1, 1, explanation=ABBREVIATIONS),
     "sparsity": Measure("Spar.", 3, -1),
     "separation": Measure("Sep.", 3, 1),
-    "n_features_used": Measure("Features", 1, explanation="Features: how many the formulas name."),
-    "noise_share": Measure("Noise", 3, explanation=_NOISE),
-    "n_nodes": Measure("Nodes", 1, explanation="Nodes: the size of the formulas as evolved."),
-    "n_nodes_simplified": Measure(
-        "Simplified", 1, explanation="Simplified: their size after simplifying."
+    "n_features_used": _of_some(
+        "Features",
+        1,
+        noun="number of features",
+        explanation="Features: how many the formulas name.",
     ),
-    "seconds": Measure("Seconds", 2),
+    "noise_share": Measure("Noise", 3, noun="share of noise", explanation=_NOISE),
+    "n_nodes": _of_some(
+        "Nodes", 1, noun="size", explanation="Nodes: the size of the formulas as evolved."
+    ),
+    "n_nodes_simplified": _of_some(
+        "Simplified",
+        1,
+        noun="simplified size",
+        explanation="Simplified: their size after simplifying.",
+    ),
+    "n_evaluations": _of_some(
+        "Evaluations",
+        0,
+        noun="number of evaluations",
+        explanation="Evaluations: the distinct individuals that were scored.",
+    ),
+    "seconds": Measure("Seconds", 2, noun="time"),
 }
 _BUILT_IN_SCORES = {
-    **{name: RECORDED[name] for name in ALWAYS_SCORED},
+    **RECORDED,
+    "objective_value": _of_some("Objective", 3, noun="objective"),
     "nmi": Measure("NMI", 3, needs_labels=True),
     "ami": Measure("AMI", 3, needs_labels=True),
     "accuracy": Measure("Accuracy", 3, needs_labels=True, noun="accuracy"),
@@ -84,7 +104,9 @@ def measures_of(runs: pd.DataFrame, directions: dict[str, int]) -> dict[str, Mea
     """Every measure, the scores first. `directions` has those that the config asks for."""
     measures = {name: RECORDED[name] for name in ("ari", "f_measure")}
     for name, better in directions.items():
-        measure = _BUILT_IN_SCORES.get(name) or Measure(name, _decimals(runs[name]))
+        is_own_result = name.endswith("_")
+        own = Measure(name, _decimals(runs[name]), is_of_every_method=not is_own_result)
+        measure = _BUILT_IN_SCORES.get(name, own)
         measures[name] = measure._replace(better=better, is_asked=True)
     return measures | {name: own for name, own in RECORDED.items() if name not in measures}
 

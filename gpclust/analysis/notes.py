@@ -123,9 +123,15 @@ def ranking_notes(experiment: Experiment, shows_means: bool = False) -> list[str
     return [absence, paragraph(*sentences)]
 
 
+def why_absent(scores: Scores) -> str:
+    """Of a measure that no run could have."""
+    subject = "The methods have" if scores.lacking else "Data without labels has"
+    return f"{subject} no {scores.measure.word}"
+
+
 def why_unranked(scores: Scores) -> str:
     if scores.outcomes.empty:
-        return f"Data without labels has no {scores.measure.word}, so the methods cannot be ranked."
+        return f"{why_absent(scores)}, so the methods cannot be ranked."
     return "No dataset has a score for every method, so the methods cannot be ranked."
 
 
@@ -148,6 +154,9 @@ def unscored_note(experiment: Experiment, names: Sequence[str]) -> str:
     """How many runs lack one of these measures, why, and whose they are."""
     alike: dict[str, list[str]] = {}
     for scores in (experiment.scores[name] for name in names):
+        if scores.lacking:
+            text = f"not recorded for {some_of(scores.lacking)}"
+            alike.setdefault(text, []).append(scores.measure.word)
         finished = scores.outcomes[scores.outcomes["status"] == "finished"]
         for outcome, phrase in (("undefined", "undefined"), ("unfinished", "not yet computed")):
             own = finished[finished["outcome"] == outcome]

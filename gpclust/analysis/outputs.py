@@ -13,7 +13,7 @@ TABLES = (
 )
 FIGURES = (
     *("box_plots", "fitness_by_generation", "critical_difference", "time_vs_ari"),
-    *("sweep", "ari_by_size", "trees", "maps"),
+    *("sweep", "score_by_evaluations", "ari_by_size", "trees", "maps"),
 )
 FIGURES_OF_EACH_DATASET = ("trees", "maps")
 STUDY_TABLES = ("datasets", "published")

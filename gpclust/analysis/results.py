@@ -13,6 +13,7 @@ from gpclust.analysis.measures import ALWAYS_SCORED, RECORDED, Measure, measures
 from gpclust.analysis.outputs import DEFAULT_OUTPUTS, FIGURES, TABLES, Outputs
 from gpclust.analysis.scores import ASKED, CELL, FLAGS, Scores
 from gpclust.formats.results import STATUSES, read_result, write_table_file
+from gpclust.formats.results_columns import GENERATIONS
 from gpclust.runtime.errors import InputError
 
 RUN_KEY = [*CELL, "seed"]
@@ -54,6 +55,12 @@ class Experiment:
     def asked(self) -> list[str]:
         """The scores that the config asks for."""
         return [name for name, measure in self.measures.items() if measure.is_asked]
+
+    @property
+    def tracked(self) -> list[str]:
+        """The scores that its runs have for each generation."""
+        names = [name for name in self.measures if name not in GENERATIONS.names]
+        return list(self.generations.filter(names).dropna(axis=1, how="all"))
 
     @property
     def judging(self) -> list[str]:
@@ -169,7 +176,8 @@ def _read_runs(
     """A row for each run, with a column of floats for each measure."""
     measures = list(dict.fromkeys([*RECORDED, *asked]))
     runs = read_result(folder, "runs").to_pandas()
-    runs = runs.reindex(columns=runs.columns.union(measures, sort=False))
+    stored = runs.columns
+    runs = runs.reindex(columns=stored.union(measures, sort=False))
     # One of two joined studies may have finished a run that the other has not.
     progress = runs["status"].map({status: place for place, status in enumerate(STATUSES)})
     if progress.isna().any():
@@ -181,7 +189,7 @@ def _read_runs(
         "n_features_used": runs["features_used"].map(len, na_action="ignore").where(evolves),
         "noise_share": runs["n_noise"] / runs["dataset"].map(datasets["n_rows"]),
     }
-    runs = runs.assign(**{name: values for name, values in derived.items() if name not in asked})
+    runs = runs.assign(**{name: values for name, values in derived.items() if name not in stored})
     return runs.astype(dict.fromkeys(measures, float)).fillna({"preparation": ""})
 
 

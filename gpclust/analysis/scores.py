@@ -45,13 +45,22 @@ class Scores:
     datasets: pd.DataFrame
 
     @cached_property
+    def lacking(self) -> list[str]:
+        """The methods that do not record a measure that is asked for, as k-means has no size."""
+        if self.measure.is_of_every_method or not self.measure.is_asked:
+            return []
+        finished = self.runs[self.runs["status"] == "finished"]
+        counts = finished.groupby("method", sort=False)[self.name].count()
+        return list(counts.index[counts == 0])
+
+    @cached_property
     def outcomes(self) -> pd.DataFrame:
         """The runs that could have the measure, each with its `outcome` and `score`.
 
         A lost run is infinitely bad in `tested`, and as bad as the experiment's worst in
         `or_worst`. Both are null for an unfinished run, and on a dataset without any score.
         """
-        runs, is_cost = self.runs, self.measure.better < 0
+        runs, is_cost = self.runs[~self.runs["method"].isin(self.lacking)], self.measure.better < 0
         if self.measure.needs_labels:
             runs = runs[runs["dataset"].map(self.datasets["labels"].notna())]
         finished = runs["status"] == "finished"
@@ -113,7 +122,8 @@ class Scores:
     @cached_property
     def standings(self) -> Standings:
         """Leaves out the `waiting` methods, which would hold up every dataset."""
-        methods = [method for method in self.runs["method"].unique() if method not in self.waiting]
+        left_out = {*self.waiting, *self.lacking}
+        methods = [method for method in self.runs["method"].unique() if method not in left_out]
         table = self.cells.assign(rank=_ranks(self.cells, self.measure, rounded)).set_index(CELL)
         ranks, means, n_lost = (
             table[column].unstack().reindex(index=self.datasets.index, columns=methods)

@@ -20,6 +20,9 @@ Filters = list[tuple[str, str, object]]
 _VERSION_KEY, _VERSION = b"gpclust_format", b"1"
 RESULT_TABLES = tuple(SCHEMAS)
 RUN_KEY = ("dataset", "method", "seed")
+TABLES_BY_RUN = ("runs", "generations", "labels", "fronts")
+# Older results have no fronts, and the labels may be left behind to save space.
+_OPTIONAL = ("labels", "fronts")
 # Of two rows for one run, that with the later status says more.
 STATUSES = ("unfinished", "failed", "timed_out", "finished")
 
@@ -31,8 +34,13 @@ _ADDED_COLUMNS: dict[str, dict[str, object]] = {
         "score_errors": "{}",
         "grid_point": "{}",
         **dict.fromkeys(("n_nodes", "n_nodes_simplified", "preparation", "method_definition")),
+        "n_evaluations": None,
     },
-    "experiments": dict.fromkeys(("tables", "figures", "scores", "score_directions", "rank_by")),
+    "generations": {"evaluations": None},
+    "experiments": {
+        **dict.fromkeys(("tables", "figures", "scores", "score_directions", "rank_by")),
+        "own_scores": "{}",
+    },
     "datasets": {"n_labellings": None},
 }
 
@@ -48,15 +56,16 @@ def read_results(folder: Path) -> ResultTables:
 def read_result(
     folder: Path, name: str, columns: Sequence[str] | None = None, filters: Filters | None = None
 ) -> pa.Table:
-    """One of the five tables, in today's columns and types, with any others that the file has.
+    """One of the tables, in today's columns and types, with any others that the file has.
 
     `columns` chooses some. One that no schema names is a score, and is null if the file lacks it.
     `filters` chooses rows, as in `[("seed", "in", [0, 1])]`.
     """
     path = folder / f"{name}.parquet"
-    if not path.is_file():
+    if not (path.is_file() or (name in _OPTIONAL and has_results(folder))):
         raise InputError(f"there is no {path}; name a finished study's folder, as results/quick")
-    table, schema = read_table_file(path, filters), SCHEMAS[name]
+    schema = SCHEMAS[name]
+    table = read_table_file(path, filters) if path.is_file() else schema.empty_table()
     added = _ADDED_COLUMNS.get(name, {})
     for column in columns or schema.names:
         is_present, is_standard = column in table.column_names, column in schema.names
@@ -109,6 +118,11 @@ def with_column(table: pa.Table, name: str, values: pa.Array | pa.ChunkedArray) 
     if name in table.column_names:
         return table.set_column(table.column_names.index(name), name, values)
     return table.append_column(name, values)
+
+
+def stacked(tables: Iterable[pa.Table]) -> pa.Table:
+    """A column that only some of them have is null in the rows of the others."""
+    return pa.concat_tables(tables, promote_options="permissive")
 
 
 def keys_of(table: pa.Table, columns: Iterable[str] = RUN_KEY) -> list[tuple]:

@@ -27,6 +27,7 @@ RUNS = pa.schema(
         "features_used": pa.list_(_WHOLE),
         "n_nodes": _WHOLE,
         "n_nodes_simplified": _WHOLE,
+        "n_evaluations": _WHOLE,
         "n_noise": _WHOLE,
         "deterministic": _FLAG,
         "given_k": _FLAG,
@@ -55,6 +56,7 @@ GENERATIONS = pa.schema(
     {
         **_KEY,
         "generation": _WHOLE,
+        "evaluations": _WHOLE,
         "best_fitness": _REAL,
         "mean_fitness": _REAL,
         "n_clusters": _WHOLE,
@@ -64,6 +66,18 @@ GENERATIONS = pa.schema(
 )
 
 LABELS = pa.schema({**_KEY, "labels": _LABELS})
+
+FRONTS = pa.schema(
+    {
+        **_KEY,
+        "row": _WHOLE,
+        "selected": _FLAG,
+        "objective_value": _REAL,
+        "n_nodes": _WHOLE,
+        "n_clusters": _WHOLE,
+        "formulas": pa.list_(_TEXT),
+    }
+)
 
 EXPERIMENTS = pa.schema(
     {
@@ -75,6 +89,7 @@ EXPERIMENTS = pa.schema(
         "scores": pa.list_(_TEXT),
         "score_directions": pa.list_(_WHOLE),
         "rank_by": _TEXT,
+        "own_scores": _TEXT,
     }
 )
 
@@ -104,12 +119,15 @@ SCHEMAS = {
     "runs": RUNS,
     "generations": GENERATIONS,
     "labels": LABELS,
+    "fronts": FRONTS,
     "experiments": EXPERIMENTS,
     "datasets": DATASETS,
 }
 
 
-def runs_with(scores: Iterable[str]) -> pa.Schema:
-    """RUNS with a column for each of these scores."""
-    fields, place = list(RUNS), RUNS.get_field_index("score_errors")
-    return pa.schema([*fields[:place], *((name, _REAL) for name in scores), *fields[place:]])
+def with_numbers(schema: pa.Schema, names: Iterable[str]) -> pa.Schema:
+    """With a column for each of these that it lacks. A run's come after its usual scores."""
+    added = [(name, _REAL) for name in dict.fromkeys(names) if name not in schema.names]
+    fields = list(schema)
+    place = RUNS.get_field_index("score_errors") if schema == RUNS else len(fields)
+    return pa.schema([*fields[:place], *added, *fields[place:]])

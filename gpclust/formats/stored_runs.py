@@ -42,6 +42,7 @@ class ScoreResult(TypedDict, total=False):
 
     digest: str
     value: float
+    values: list[float | None]  # of a tracked score: one for each of the run's `best_labels`
     error: str
     trace: str
 
@@ -57,7 +58,11 @@ class StoredRun(TypedDict, total=False):
     formulas: list[str]
     features_used: list[int]
     n_nodes_simplified: int | None
+    n_evaluations: int | None
     history: dict[str, list[float]]
+    best_labels: list[tuple[int, list[int] | None]]  # each from that generation on
+    front: list[dict[str, Any]]
+    own_results: dict[str, float]
     objective_value: float | None
     parameters: str
     details: str

@@ -65,6 +65,7 @@ class Method:
     tuned_on_labels: bool = False  # only then does `fit` get y
     traits: Traits | None = None  # None for an estimator that is not built on gpclust's
     code: str | None = None  # of a plug-in, as the process that planned the run saw it
+    is_tracked: bool = False  # a study keeps the labels of each generation's best individual
 
     @property
     def evolves(self) -> bool:

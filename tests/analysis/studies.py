@@ -9,9 +9,9 @@ import pandas as pd
 from gpclust.analysis.catalog import STUDY_TABLE_MAKERS, TABLE_MAKERS
 from gpclust.analysis.results import read_results
 from gpclust.analysis.sections import to_markdown
-from gpclust.formats.results import RESULT_TABLES
 from tests.installed import pdflatex
 
+OLD_TABLES = ("runs", "generations", "labels", "experiments", "datasets")
 DETERMINISTIC = ("ng-2nn", "ng-3nn", "optics")
 KNOWN_BEFORE_A_RUN = [
     *("dataset", "data_source", "method", "seed", "deterministic", "given_k", "tuned_on_labels"),
@@ -125,7 +125,7 @@ def join(folder, *studies):
     for part, study in zip(parts, studies, strict=True):
         part.mkdir()
         write_study(part, **study)
-    for name in RESULT_TABLES:
+    for name in OLD_TABLES:
         frames = [pd.read_parquet(part / f"{name}.parquet") for part in parts]
         pd.concat(frames).to_parquet(folder / f"{name}.parquet")
     return folder

@@ -15,8 +15,7 @@ from gpclust.analysis.markup import markdown_text
 from gpclust.analysis.outputs import FIGURES, TABLES, Outputs, experiment_files, study_files
 from gpclust.analysis.results import read_results
 from gpclust.cli.main import main
-from gpclust.formats.results import RESULT_TABLES
-from tests.analysis.studies import typeset, write_study
+from tests.analysis.studies import OLD_TABLES, typeset, write_study
 from tests.release1.cases import STORED
 
 HIGH, LOW = np.linspace(0.8, 0.98, 10), np.linspace(0.3, 0.48, 10)
@@ -48,7 +47,7 @@ def study(tmp_path_factory):
 
 def test_exactly_the_declared_files_are_written(study):
     written = {path.relative_to(study).as_posix() for path in study.rglob("*.*")}
-    assert written == {*FILES, *(f"{name}.parquet" for name in RESULT_TABLES)}
+    assert written == {*FILES, *(f"{name}.parquet" for name in OLD_TABLES)}
 
 
 def test_summary(study):
@@ -142,7 +141,7 @@ def test_each_objective_has_its_own_panel(tmp_path):
 def test_a_run_that_stopped_early_keeps_its_last_fitness():
     rows = [(0, 0, 1), (0, 1, 2), (0, 2, 4), (1, 0, 9), (1, 1, 10)]
     curve = mean_curve(pd.DataFrame(rows, columns=["seed", "generation", "value"]), "generation")
-    assert np.allclose(curve[["mean", "error"]].T, [[5, 6, 7], [4, 4, 3]])
+    assert np.allclose(curve[["mean", "standard error"]].T, [[5, 6, 7], [4, 4, 3]])
 
 
 def test_series_differ_without_colour():

@@ -65,3 +65,41 @@ class Crashes:
 class Unseeded:
     def fit_predict(self, X):
         return np.random.default_rng().integers(3, size=len(X))
+
+
+def stripes(n_clusters, n_rows=60, gap=5.0, random_state=None):
+    classes = np.arange(n_rows) % n_clusters
+    X = np.random.default_rng(random_state).normal(size=(n_rows, 2)) + gap * classes[:, None]
+    return X, np.array(list("abcdefgh"))[classes]
+
+
+def near_k(X, labels, *, k):
+    return -abs(labels.max() + 1.0 - k)
+
+
+class NearK:
+    def __init__(self, k):
+        self.k = k
+
+    def __call__(self, X, labels):
+        return near_k(X, labels, k=self.k)
+
+
+def scaled_purity(X, labels, classes, factor):
+    return factor * purity(X, labels, classes)
+
+
+def above(values, level):
+    return values > level
+
+
+class Cut:
+    """Splits the rows by a function of their first column, and has results of its own."""
+
+    def __init__(self, test):
+        self.test = test
+
+    def fit_predict(self, X):
+        labels = self.test(X[:, 0])
+        self.n_above_, self.note_, self._hidden_ = labels.sum(), "text", 1
+        return labels

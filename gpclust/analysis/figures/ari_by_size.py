@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from gpclust.analysis.figures.panels import Panel, note_figure, panel_figure
 from gpclust.analysis.figures.style import method_styles
 from gpclust.analysis.figures.text import gap_sentences, seeds_phrase
-from gpclust.analysis.notes import lettered_methods
+from gpclust.analysis.notes import lettered_methods, why_absent
 from gpclust.analysis.results import Experiment
 
 CAPTION = (
@@ -21,7 +21,7 @@ def draw(experiment: Experiment) -> Figure:
     scores = experiment.scores[experiment.rank_by or "ari"]
     word, label, planned = scores.measure.word, scores.measure.label, scores.outcomes
     if planned.empty:
-        return note_figure(f"Data without labels has no {word}.")
+        return note_figure(f"{why_absent(scores)}.")
     runs = planned.dropna(subset="or_worst").join(experiment.datasets[list(_NAMES)], on="dataset")
     runs = runs[runs["score"].notna().groupby(runs["method"]).transform("any")]
     if runs.empty:

@@ -19,36 +19,43 @@ _MARKERS_A_CURVE = 3
 _LEAVE_THE_OBJECTIVE = {
     *("population_size", "generations", "time_limit", "random_state", "tournament_size"),
     *("n_elites", "selection", "crossover", "mutation", "mutation_rate", "callback", "parsimony"),
+    *("search", "max_evaluations", "init", "aggregate", "size_objective", "max_trees"),
     *("functions", "representation", "n_trees", "max_depth", "max_width", "n_candidates", "scale"),
 }
 
 
 def draw(experiment: Experiment) -> Figure:
-    """A panel for each dataset and objective, since different objectives share no scale."""
     if experiment.generations.empty:
         return note_figure("No finished run of this experiment records a fitness by generation.")
-    points = experiment.generations.merge(_objectives(experiment), on=CELL)
+    points, notes = fitness_points(experiment, experiment.generations)
+    return draw_curves(experiment, points, "generation", "standard error", notes)
+
+
+def fitness_points(experiment: Experiment, history: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """With an `axis` for each objective, since they share no scale, and notes for the title."""
+    points = history.merge(_objectives(experiment), on=CELL)
     points["value"] = _without_parsimony(points["best_fitness"], points)
-    seeds = seeds_phrase(points.groupby(CELL)["seed"].nunique(), "standard error")
-    title = [f"Best of each generation: {seeds}"]
-    if points["parsimony"].any():
-        title.append("The penalty for size is taken out")
+    notes = ["The penalty for size is taken out"] if points["parsimony"].any() else []
     # A panel for each objective must not push datasets off the page.
     panels = points.groupby(["dataset", "axis"])
     if panels.ngroups > MOST_PANELS and points["axis"].nunique() > 1:
         sizes = points["value"].abs().replace([0, np.inf], np.nan)
         largest = sizes.groupby(panels.ngroup()).transform("max").fillna(1)
         points = points.assign(value=points["value"] / largest, axis="Relative")
-        title.append("Each objective is divided by its largest size on the dataset")
+        notes.append("Each objective is divided by its largest size on the dataset")
+    return points, notes
+
+
+def draw_curves(
+    experiment: Experiment, points: pd.DataFrame, x: str, spread: str, notes: list[str]
+) -> Figure:
+    """Each run's `value` against the column `x`, in a panel for each `dataset` and `axis`."""
+    seeds = seeds_phrase(points.groupby(CELL)["seed"].nunique(), spread)
+    title = [f"Best of each generation: {seeds}", *notes]
     planned = experiment.runs[experiment.runs["method"].isin(points["method"].unique())]
     n_gaps = (planned["status"] != "finished").sum()
     if n_gaps:
         title.append(f"Runs that did not finish ({n_gaps:,} of {len(planned):,}) are left out")
-    return draw_curves(experiment, points, "generation", title)
-
-
-def draw_curves(experiment: Experiment, points: pd.DataFrame, x: str, title: list[str]) -> Figure:
-    """Each run's `value` against the column `x`, in a panel for each `dataset` and `axis`."""
     styles = method_styles(experiment.study_methods, points["method"])
     panels = dict(list(points.groupby(["dataset", "axis"], sort=False)))
     labels = [Panel(dataset, x.capitalize(), axis) for dataset, axis in panels]
@@ -60,7 +67,7 @@ def draw_curves(experiment: Experiment, points: pd.DataFrame, x: str, title: lis
             step = max(len(curve) // _MARKERS_A_CURVE, 1)
             start = step * list(styles).index(method) // len(styles)
             panel.plot(curve.index, curve["mean"], markevery=(start, step), **style)
-            low, high = curve["mean"] - curve["error"], curve["mean"] + curve["error"]
+            low, high = curve["mean"] - curve[spread], curve["mean"] + curve[spread]
             panel.fill_between(curve.index, low, high, color=style["color"], alpha=0.12, lw=0)
         n_ticks = 5 if len(panels) <= 2 else 3
         panel.xaxis.set_major_locator(
@@ -70,11 +77,16 @@ def draw_curves(experiment: Experiment, points: pd.DataFrame, x: str, title: lis
 
 
 def mean_curve(points: pd.DataFrame, x: str) -> pd.DataFrame:
-    """One method's `mean` value over seeds and its standard `error`, at each x of any seed."""
+    """One method's `mean` value over seeds and its spread, at each x of any seed."""
+    # A generation that meets nothing new adds no evaluations.
+    points = points.drop_duplicates([x, "seed"], keep="last")
     by_seed = points.pivot(index=x, columns="seed", values="value")
-    # A run that stopped early keeps its last value; dropping it would move the mean.
-    by_seed = by_seed.ffill().replace([np.inf, -np.inf], np.nan)
-    return pd.DataFrame({"mean": by_seed.mean(axis=1), "error": by_seed.sem(axis=1).fillna(0)})
+    # Every seed is in every mean: it starts with the last to start, and a run that stopped early
+    # keeps its last value.
+    by_seed = by_seed.ffill().loc[points.groupby("seed")[x].min().max() :]
+    by_seed = by_seed.replace([np.inf, -np.inf], np.nan)
+    spreads = {"standard error": by_seed.sem(axis=1), "standard deviation": by_seed.std(axis=1)}
+    return pd.DataFrame(spreads).fillna(0).assign(mean=by_seed.mean(axis=1))
 
 
 def _objectives(experiment: Experiment) -> pd.DataFrame:

@@ -34,8 +34,9 @@ def _means(experiment: Experiment, frame: pd.DataFrame) -> Section:
                 f"Cliff's delta is 1 if every run has a higher {measure.word} than every run of "
                 f"{experiment.reference}, and -1 if a lower."
             )
+    untested = "" if experiment.measures["n_clusters"].better else "K is not tested."
     remarks = [
-        paragraph(marks_note(experiment), "K is not tested.", effect),
+        paragraph(marks_note(experiment), untested, effect),
         notes.scores_note(experiment, names),
         ABBREVIATIONS,
         *notes.gap_notes(experiment, names),

@@ -59,7 +59,7 @@ def _grid(experiment: Experiment, name: str, rows: pd.DataFrame, test: marks.Pai
     measure = experiment.measures[name]
     title = f"{measure.heading} in {experiment.name} ({measure.direction})"
     if rows.empty:
-        return Section(title, [], [f"Data without labels has no {measure.word}."])
+        return Section(title, [], [f"{notes.why_absent(experiment.scores[name])}."])
     datasets, firsts = rows["dataset"].unique(), rows.drop_duplicates("method")
     cells, (totals, totals_note) = shown_cells(rows, measure), _totals(experiment, name, rows)
     columns: list[Column] = [TextColumn("Dataset", [*datasets, *totals])]

@@ -13,7 +13,8 @@ properties:
   tables: {$ref: "#/$defs/tables"}
   figures: {$ref: "#/$defs/figures"}
   scores: {$ref: "#/$defs/scores"}
-  rank_by: {type: string}
+  rank_by: {$ref: "#/$defs/score"}
+  track: {$ref: "#/$defs/scores"}
   run_time_limit: {type: [number, "null"], exclusiveMinimum: 0}
   experiments:
     type: object
@@ -55,17 +56,15 @@ $defs:
   # The choices of these two are added from gpclust.analysis.outputs.
   tables: {type: array, minItems: 1, uniqueItems: true}
   figures: {type: array, uniqueItems: true}
-  scores:
-    type: [array, string]
-    uniqueItems: true
-    items:
-      type: [string, object]
-      additionalProperties: false
-      required: [score]
-      properties:
-        score: {type: string}
-        direction: {enum: [higher, lower]}
-        name: {type: string}
+  scores: {type: [array, string], uniqueItems: true, items: {$ref: "#/$defs/score"}}
+  score:
+    # Any other key is an argument of the function.
+    type: [string, object]
+    required: [score]
+    properties:
+      score: {type: string}
+      direction: {enum: [higher, lower]}
+      name: {type: string}
   scale: {enum: [true, false, minmax, standard, robust]}
   experiment:
     type: object
@@ -79,11 +78,15 @@ $defs:
       tables: {$ref: "#/$defs/tables"}
       figures: {$ref: "#/$defs/figures"}
       scores: {$ref: "#/$defs/scores"}
-      rank_by: {type: string}
+      rank_by: {$ref: "#/$defs/score"}
+      track: {$ref: "#/$defs/scores"}
   dataset:
     type: object
     if: {anyOf: [required: [generator], required: [n_features]]}
-    then: {$ref: "#/$defs/generated"}
+    then:
+      if: {required: [generator], properties: {generator: {type: string, pattern: "[.:]"}}}
+      then: {$ref: "#/$defs/own_generator"}
+      else: {$ref: "#/$defs/generated"}
     else:
       if: {required: [bundled]}
       then: {$ref: "#/$defs/bundled"}
@@ -94,19 +97,25 @@ $defs:
       bundled: {enum: [iris, wine, breast_cancer, digits]}
       n_clusters: {$ref: "#/$defs/count"}
       scale: {$ref: "#/$defs/scale"}
+  own_generator:
+    # Any other key is an argument of the function, and is checked against its signature.
+    properties: &any_generator
+      n_clusters: {$ref: "#/$defs/count"}
+      data_seed: {type: integer, minimum: 0}
+      replicates: {type: integer, minimum: 1, maximum: 1000}
+      scale: {$ref: "#/$defs/scale"}
   generated:
     additionalProperties: false
     required: [generator, n_features, n_clusters]
     properties:
-      generator: {enum: [gaussian, ellipsoids, subspace]}
+      generator:
+        enum: [gaussian, ellipsoids, subspace]
+        description: or give the import path of your own, such as sklearn.datasets.make_moons
       n_features: {$ref: "#/$defs/count"}
-      n_clusters: {$ref: "#/$defs/count"}
-      data_seed: {type: integer, minimum: 0}
-      replicates: {type: integer, minimum: 1, maximum: 1000}
+      <<: *any_generator
       cluster_sizes: {type: array, minItems: 2, maxItems: 2, items: {$ref: "#/$defs/count"}}
       n_samples: {$ref: "#/$defs/count"}
       noise: {type: number, minimum: 0, exclusiveMaximum: 1}
-      scale: {$ref: "#/$defs/scale"}
   file:
     # The reader's options, such as delimiter, are added from gpclust.tables.options.
     additionalProperties: false

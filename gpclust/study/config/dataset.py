@@ -1,12 +1,20 @@
 """The datasets that a config names."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gpclust.datasets.catalog import BUNDLED_DATASETS, GENERATOR_SETTINGS, PAPER_DATASETS
-from gpclust.study.config.schema import as_list, config_error, unknown
+from gpclust.datasets.catalog import (
+    BUNDLED_DATASETS,
+    GENERATOR_SETTINGS,
+    GENERATORS,
+    PAPER_DATASETS,
+)
+from gpclust.runtime.errors import InputError
+from gpclust.study.config.imports import require_parameters, with_arguments
+from gpclust.study.config.schema import as_list, at_key, config_error, unknown
 
 BUILT_IN_DATASETS: dict[str, Mapping[str, Any]] = {
     **{name: shape._asdict() for name, shape in PAPER_DATASETS.items()},
@@ -29,6 +37,12 @@ class Dataset:
     @property
     def generated(self) -> bool:
         return "generator" in self.definition
+
+    @property
+    def own_generator(self) -> str | None:
+        """The import path of a generator that is not built in."""
+        path = self.definition.get("generator")
+        return None if path in GENERATORS else path
 
     @property
     def source(self) -> str:
@@ -56,6 +70,9 @@ def named_datasets(name: str, config: Mapping[str, Any], key: str) -> list[Datas
     for file_key in filter(definition.get, _FILE_KEYS):
         paths = [str(folder / Path(path).expanduser()) for path in as_list(definition[file_key])]
         definition[file_key] = paths if len(paths) > 1 else paths[0]
+    if Dataset(name, definition, name).own_generator:
+        with at_key(f"dataset_definitions.{name}"):
+            generator_arguments(definition)
     if "replicates" not in definition:
         return [Dataset(name, definition, name)]
     first_seed = definition.get("data_seed", 0)
@@ -65,10 +82,32 @@ def named_datasets(name: str, config: Mapping[str, Any], key: str) -> list[Datas
     ]
 
 
+def generator_arguments(definition: Mapping[str, Any]) -> dict[str, Any]:
+    """What the user's generator is called with. It is imported, to check them."""
+    path = definition["generator"]
+    function = with_arguments(path, {})
+    signature = inspect.signature(function)
+    ours = {"generator", "data_seed", "replicates", "scale"}
+    ours |= {"n_clusters"} - signature.parameters.keys()
+    arguments = {key: value for key, value in definition.items() if key not in ours}
+    if "random_state" in arguments:
+        raise InputError("random_state is set by the study; give data_seed")
+    require_parameters(path, function, arguments, hidden=["random_state"])
+    if "random_state" in signature.parameters:
+        arguments["random_state"] = definition.get("data_seed", 0)
+    elif definition.keys() & {"data_seed", "replicates"}:
+        raise InputError(f"{path} has no parameter random_state, so no seed can reach it")
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        raise InputError(f"cannot call {path}: {error}") from error
+    return arguments
+
+
 def check_dataset_definitions(config: Mapping[str, Any]) -> None:
     """Refuse a key that is for another kind of generator or file."""
     for name, definition in (config.get("dataset_definitions") or {}).items():
-        if "bundled" in definition:
+        if "bundled" in definition or Dataset(name, definition, name).own_generator:
             continue
         if kind := definition.get("generator"):
             applies = {key: kind in takers for key, takers in GENERATOR_SETTINGS.items()}

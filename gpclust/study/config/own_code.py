@@ -21,10 +21,15 @@ _installing = threading.Lock()
 _installed: list[tuple[Sources, TemporaryDirectory[str]]] = []  # kept until the process ends
 
 
+def import_paths(method: Method) -> list[str]:
+    """Those of its steps and its plug-ins."""
+    steps = [step.import_path for step in steps_of(method)]
+    return steps + plugin_paths(method.parameters, bool(method.traits))
+
+
 def own_paths(method: Method) -> list[str]:
-    """The import paths of its class, its steps and its plug-ins."""
-    paths = [method.import_path, *(step.import_path for step in steps_of(method))]
-    paths += plugin_paths(method.parameters) if method.traits else []
+    """Those that lead out of gpclust, with that of its class."""
+    paths = [method.import_path, *import_paths(method)]
     return [path for path in paths if not path.startswith("gpclust.")]
 
 

@@ -11,10 +11,13 @@ from typing import Any, NamedTuple
 
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError, one_line
-from gpclust.study.config.imports import imported, with_plugins
-from gpclust.study.config.schema import as_list, unknown
+from gpclust.study.config.controls import evolved_twin
+from gpclust.study.config.imports import imported, require_parameters, with_plugins
+from gpclust.study.config.schema import as_list
 
 DATASET_SCALE = "dataset_scale"
+# Unless the estimator has a parameter of that name.
+APPLIED_BY_THE_STUDY = frozenset({"before", "scale", "examples"})
 SCALE_WORDS: dict[bool | str, str] = {
     **{True: "min-max", False: "raw"},
     **{"minmax": "min-max", "standard": "standard", "robust": "robust"},
@@ -85,10 +88,11 @@ def scale_of(method: Method) -> bool | str | None:
 
 
 def build_estimator(method: Method, seed: int, n_clusters: int | None) -> Any:
-    # The study applies these itself, unless the class has a parameter of that name.
-    ours = {DATASET_SCALE} | ({"before", "scale", "examples"} - method.signature().keys())
+    ours = {DATASET_SCALE} | (APPLIED_BY_THE_STUDY - method.signature().keys())
+    if evolved_twin(method):
+        ours.add("max_evaluations")
     parameters = {name: value for name, value in method.parameters.items() if name not in ours}
-    parameters = with_plugins(parameters) if method.traits else parameters
+    parameters = with_plugins(parameters, bool(method.traits))
     return replace(method, parameters=parameters).build(seed, n_clusters)
 
 
@@ -116,10 +120,7 @@ def check_step(step: Step) -> None:
     offered = {*dir(cls)} if inspect.isclass(cls) else set()
     if not ("fit_transform" in offered or {"fit", "transform"} <= offered):
         raise InputError(f"{step.import_path} is not a step: it is no class that has transform")
-    signature = inspect.signature(cls).parameters
-    if not any(p.kind is inspect.Parameter.VAR_KEYWORD for p in signature.values()):
-        for name in (name for name in step.parameters if name not in signature):
-            raise InputError(unknown(f"{step.name} parameter", name, signature))
+    require_parameters(step.name, cls, step.parameters)
     try:
         step.build(0)
     except Exception as error:

@@ -15,6 +15,7 @@ from gpclust.analysis.outputs import FIGURES, TABLES
 from gpclust.runtime.errors import InputError
 from gpclust.tables.options import READ_OPTIONS_SCHEMA
 
+_COUNTS = ("n_clusters", "data_seed", "replicates")
 _TYPE_NAMES = {
     "array": "a list, as in [a, b]",
     "boolean": "true or false",
@@ -79,18 +80,25 @@ def _schema() -> dict[str, Any]:
     return schema
 
 
-def _with_numbers(value: Any, key: str = "") -> Any:
-    """Mend numbers as people type them: 30.0 for 30, "3" for a seed, and 1e-3, text to YAML."""
+def _with_numbers(value: Any, key: str = "", is_argument: bool = False) -> Any:
+    """Mend numbers as people type them: 30.0 for 30, "3" for a seed, and 1e-3, text to YAML.
+
+    An argument of an estimator or of the user's function stays a float if it is one.
+    """
     if isinstance(value, dict):
-        inside = key if key in ("method_definitions", "grid") else ""
-        return {name: _with_numbers(item, inside or name) for name, item in value.items()}
+        is_call = isinstance(value.get("score"), str) or "." in str(value.get("generator"))
+        is_argument = is_argument or key in ("method_definitions", "grid")
+        return {
+            name: _with_numbers(item, name, is_argument or (is_call and name not in _COUNTS))
+            for name, item in value.items()
+        }
     if isinstance(value, list):
-        return [_with_numbers(item, key) for item in value]
-    if key == "seeds" and isinstance(value, str) and value.isdecimal():
-        return int(value)
-    if key in ("method_definitions", "grid", "noise", "run_time_limit"):
+        return [_with_numbers(item, key, is_argument) for item in value]
+    if is_argument or key in ("noise", "run_time_limit"):
         is_number = isinstance(value, str) and re.fullmatch(r"-?\d+\.?\d*[eE][-+]?\d+", value)
         return float(value) if is_number else value
+    if key == "seeds" and isinstance(value, str) and value.isdecimal():
+        return int(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -102,7 +110,8 @@ def _describe(fault: ValidationError) -> str:
             stray = next(key for key in value if key not in schema["properties"])
             return unknown("key", stray, schema["properties"])
         case "enum":
-            return unknown("value", value, (str(choice).lower() for choice in schema["enum"]))
+            problem = unknown("value", value, (str(choice).lower() for choice in schema["enum"]))
+            return f"{problem}, {schema['description']}" if "description" in schema else problem
         case "required":
             missing = next(key for key in schema["required"] if key not in value)
             return f"the key {missing!r} is missing"

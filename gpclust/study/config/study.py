@@ -7,10 +7,18 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from gpclust.analysis.outputs import DEFAULT_OUTPUTS, Outputs, experiment_files
+from gpclust.runtime.errors import InputError
 from gpclust.study.config.dataset import Dataset, check_dataset_definitions, named_datasets
 from gpclust.study.config.globs import with_files
-from gpclust.study.config.schema import at_key, checked, config_error, unknown
-from gpclust.study.config.scores import Score, named_scores, ranked_by
+from gpclust.study.config.schema import as_list, at_key, checked, config_error, unknown
+from gpclust.study.config.scores import (
+    ALWAYS_MEASURED,
+    USUAL,
+    Score,
+    chosen_score,
+    is_recorded,
+    named_scores,
+)
 from gpclust.study.config.variants import Variant, check_method_definitions, named_variants
 
 DEFAULT_SEEDS = 30
@@ -40,6 +48,7 @@ class Experiment:
     outputs: Outputs
     scores: list[Score]
     rank_by: str | None
+    tracked: list[Score]
 
     def runs(self) -> Iterator[Run]:
         for dataset in self.datasets:
@@ -68,7 +77,11 @@ class Study:
         experiments = self.experiments.values()
         self.datasets = _by_name(d for e in experiments for d in e.datasets)
         self.variants = _by_name(v for e in experiments for v in e.variants)
-        self.scores = list(_by_name(s for e in experiments for s in e.scores).values())
+        asked = _by_name(s for e in experiments for s in e.scores).values()
+        self.scores = [score for score in asked if not is_recorded(score.name)]  # to work out
+        self.scores += dict.fromkeys(score for e in experiments for score in e.tracked)
+        for name in {v.name for e in experiments if e.tracked for v in e.variants}:
+            self.variants[name] = self.variants[name].tracked()
         size = sum(len(e.datasets) * len(e.variants) * len(e.seeds) for e in experiments)
         if size > MAX_RUNS:
             raise config_error("", f"the study has {size:,} runs; the limit is {MAX_RUNS:,}")
@@ -155,13 +168,29 @@ def _experiment(config: Mapping[str, Any], name: str, own: Mapping[str, Any]) ->
         raise config_error(key("reference"), f"in experiment {name}, {problem}")
     seeds = settings.get("seeds", DEFAULT_SEEDS)
     seeds = list(range(seeds)) if isinstance(seeds, int) else sorted(seeds)
-    usual = DEFAULT_OUTPUTS.with_sweep() if any(v.grid_point for v in variants) else DEFAULT_OUTPUTS
-    outputs = Outputs(settings.get("tables", usual.tables), settings.get("figures", usual.figures))
     with at_key(key("scores")):
         scores = named_scores(settings.get("scores", []))
     with at_key(key("rank_by")):
-        rank_by, scores = ranked_by(settings.get("rank_by"), scores)
-    return Experiment(datasets, variants, seeds, reference, outputs, scores, rank_by)
+        ranked = [chosen_score(entry, scores) for entry in as_list(settings.get("rank_by", []))]
+    with at_key(key("track")):
+        tracked = [_tracked(entry, scores + ranked) for entry in as_list(settings.get("track", []))]
+    asked = _by_name([*scores, *ranked, *(own._replace(is_tracked=False) for own in tracked)])
+    scores = [score for name, score in asked.items() if name not in ALWAYS_MEASURED]
+    usual = DEFAULT_OUTPUTS.with_sweep() if any(v.grid_point for v in variants) else DEFAULT_OUTPUTS
+    usual = usual.adding(["score_by_evaluations"] if tracked else [])
+    outputs = Outputs(settings.get("tables", usual.tables), settings.get("figures", usual.figures))
+    rank_by = ranked[0].name if ranked else None
+    return Experiment(datasets, variants, seeds, reference, outputs, scores, rank_by, tracked)
+
+
+def _tracked(entry: object, scores: list[Score]) -> Score:
+    score = chosen_score(entry, scores)
+    if is_recorded(score.name) and score.name not in USUAL:
+        raise InputError(
+            f"{score.name} is no score of a partition, so it cannot be tracked. "
+            "generations.parquet always has n_nodes, n_clusters and seconds"
+        )
+    return score._replace(is_tracked=True)
 
 
 def _time_limit(config: Mapping[str, Any]) -> float | None:

@@ -11,7 +11,7 @@ from gpclust.study.config.variants import set_parameters
 
 _DEFAULTS = (
     *("datasets", "methods", "seeds", "reference", "grid"),
-    *("tables", "figures", "scores", "rank_by"),
+    *("tables", "figures", "scores", "rank_by", "track"),
 )
 
 

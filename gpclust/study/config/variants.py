@@ -1,6 +1,5 @@
 """The methods that a config names: built in, redefined, imported, or spread over a grid."""
 
-import inspect
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,11 +12,13 @@ from gpclust.methods.registry import METHODS
 from gpclust.models.method import Method, Traits
 from gpclust.runtime.digests import is_lost, text_digest
 from gpclust.runtime.errors import InputError
+from gpclust.study.config.controls import check_control
 from gpclust.study.config.dataset import Dataset, known_datasets
 from gpclust.study.config.fingerprints import method_code, named_paths
-from gpclust.study.config.imports import imported, plugin_paths
+from gpclust.study.config.imports import imported, require_parameters, with_plugins
 from gpclust.study.config.own_code import own_code
 from gpclust.study.config.preprocessing import (
+    APPLIED_BY_THE_STUDY,
     DATASET_SCALE,
     build_estimator,
     check_examples,
@@ -54,6 +55,9 @@ class Variant:
             method = method.with_parameters({DATASET_SCALE: dataset.definition["scale"]})
         return self if method == self.method else replace(self, method=_planned(method))
 
+    def tracked(self) -> "Variant":
+        return replace(self, method=replace(self.method, is_tracked=self.method.evolves))
+
     def _with(self, parameters: Mapping[str, Any]) -> Method:
         return self.method.with_parameters({**parameters, **self.grid_point})
 
@@ -66,7 +70,8 @@ class Variant:
         """All but the code that decides what a fit to given data finds."""
         method = self.method
         told = (method.k_parameter, method.tuned_on_labels, method.details)
-        return method.import_path, method.deciding(method.parameters), told
+        settings = (method.import_path, method.deciding(method.parameters), told)
+        return (*settings, "tracked") if method.is_tracked else settings
 
     @cached_property
     def digest(self) -> str:
@@ -86,12 +91,10 @@ class Variant:
         for name, key in self.own_parameters.items():
             if name in _SET_BY_THE_STUDY:
                 raise config_error(key, f"{name} is set by the study; remove it")
-            signature = self.method.signature()
-            takes_any = any(p.kind is inspect.Parameter.VAR_KEYWORD for p in signature.values())
-            # The study applies the last three, whatever the estimator.
-            if not (takes_any or name in (*signature, "scale", "before", "examples")):
-                choices = (choice for choice in signature if choice not in _SET_BY_THE_STUDY)
-                raise config_error(key, unknown(f"{self.base} parameter", name, choices))
+            if name not in APPLIED_BY_THE_STUDY:
+                with at_key(key):
+                    cls = self.method.estimator_class()
+                    require_parameters(self.base, cls, [name], hidden=_SET_BY_THE_STUDY)
         if self.method.traits and self.own_parameters:
             for settings in ({}, *self.on_datasets.values()):
                 _check_values(self._with(settings), self.name)
@@ -143,6 +146,8 @@ def named_variants(
         forms = [variant._with({}), *map(variant._with, on_datasets.values())]
         for form in forms:
             _check_own_code(form, own)
+            with at_key(f"{own.get('max_evaluations')}.max_evaluations"):
+                check_control(form)
         is_random = any(step.is_random for form in forms for step in steps_of(form))
         is_once = definition.get("deterministic", method.deterministic and not is_random)
         planned = _planned(replace(forms[0], deterministic=is_once))
@@ -163,8 +168,7 @@ def _check_own_code(method: Method, keys: Mapping[str, str]) -> None:
             check_examples(alone)
             for step in steps_of(alone):
                 check_step(step)
-            for path in plugin_paths(alone.parameters) if method.traits else ():
-                imported(path)
+            with_plugins(alone.parameters, bool(method.traits))
 
 
 def check_method_definitions(config: Mapping[str, Any]) -> None:

@@ -83,7 +83,7 @@ def guess_size(dataset: Dataset) -> Size:
         return Size(max(n_rows, 1), TYPICAL.n_features, n_clusters)
     least, most = definition.get("cluster_sizes", (50, 500) if n_clusters < 20 else (10, 100))
     n_rows = definition.get("n_samples", n_clusters * (least + most) // 2)
-    return Size(n_rows, definition["n_features"], n_clusters)
+    return Size(n_rows, definition.get("n_features", TYPICAL.n_features), n_clusters)
 
 
 def seconds(cost: Cost, size: Size) -> float:

@@ -7,6 +7,7 @@ from math import isclose
 from typing import Any
 
 from gpclust.formats.results import ResultTables, Row, keys_of
+from gpclust.study.config.scores import is_recorded
 from gpclust.study.config.study import Run
 from gpclust.study.results.rescoring import directions_in
 
@@ -26,7 +27,7 @@ def conflicts(
     yield from (
         f"score {name} has opposite directions" for name in shared if mine[name] != other[name]
     )
-    yield from _of_runs(ours, theirs, shared)
+    yield from _of_runs(ours, theirs, [name for name in shared if not is_recorded(name)])
 
 
 def _of_datasets(ours: ResultTables, theirs: ResultTables) -> Iterator[str]:

@@ -5,8 +5,21 @@ import json
 import pyarrow as pa
 
 from gpclust.analysis.outputs import NOT_COMPUTED
-from gpclust.formats.results import RUN_KEY, STATUSES, ResultTables, Row, keys_of
-from gpclust.study.results.rescoring import directions_in, with_values
+from gpclust.formats.results import (
+    RUN_KEY,
+    STATUSES,
+    TABLES_BY_RUN,
+    ResultTables,
+    Row,
+    keys_of,
+    stacked,
+)
+from gpclust.study.results.rescoring import (
+    computed_scores,
+    definitions_in,
+    directions_in,
+    with_values,
+)
 
 NOT_SCORED = f"{NOT_COMPUTED}the run's folder lacked this score; `gpclust study score` adds it"
 
@@ -19,10 +32,10 @@ def joined_tables(ours: ResultTables, theirs: ResultTables) -> ResultTables:
         if STATUSES.index(status) > ranks.get(tuple(key), -1)
     }
     joined = {}
-    for name in ("runs", "labels", "generations"):
+    for name in TABLES_BY_RUN:
         kept = _where(ours[name], [key not in taken for key in keys_of(ours[name])])
         added = _where(theirs[name], [key in taken for key in keys_of(theirs[name])])
-        joined[name] = _stacked(kept, added)
+        joined[name] = stacked([kept, added])
     joined["datasets"] = _union(ours["datasets"], theirs["datasets"], ("dataset",))
     members = _union(ours["experiments"], theirs["experiments"], ("experiment", *RUN_KEY))
     joined["experiments"] = _agreed(members, theirs["experiments"])
@@ -33,7 +46,7 @@ def joined_tables(ours: ResultTables, theirs: ResultTables) -> ResultTables:
     datasets, methods = (
         {n: i for i, n in enumerate(dict.fromkeys(k[j] for k in keys))} for j in (0, 1)
     )
-    for name in ("runs", "labels", "generations"):
+    for name in TABLES_BY_RUN:
         places = [(datasets[d], methods[m], seed) for d, m, seed in keys_of(joined[name])]
         order = sorted(range(len(places)), key=places.__getitem__)
         joined[name] = joined[name].take(pa.array(order, pa.int64()))
@@ -48,13 +61,9 @@ def _where(table: pa.Table, mask: list[bool]) -> pa.Table:
     return table.filter(pa.array(mask, pa.bool_()))
 
 
-def _stacked(first: pa.Table, second: pa.Table) -> pa.Table:
-    return pa.concat_tables([first, second], promote_options="permissive")
-
-
 def _union(ours: pa.Table, theirs: pa.Table, key: tuple[str, ...]) -> pa.Table:
     known = set(keys_of(ours, key))
-    return _stacked(ours, _where(theirs, [own not in known for own in keys_of(theirs, key)]))
+    return stacked([ours, _where(theirs, [own not in known for own in keys_of(theirs, key)])])
 
 
 def _agreed(members: pa.Table, theirs: pa.Table) -> pa.Table:
@@ -71,8 +80,10 @@ def _agreed(members: pa.Table, theirs: pa.Table) -> pa.Table:
         if row["is_reference"]:
             references.setdefault(row["experiment"], row["method"])
     directions = directions_in(theirs) | directions_in(members)
+    definitions = json.dumps(definitions_in(theirs) | definitions_in(members))
     for row in rows:
         row |= settings[row["experiment"]]
+        row["own_scores"] = definitions
         row["score_directions"] = row["scores"] and [directions[name] for name in row["scores"]]
         row["is_reference"] = row["method"] == references.get(row["experiment"])
     return pa.Table.from_pylist(rows, members.schema)
@@ -81,7 +92,7 @@ def _agreed(members: pa.Table, theirs: pa.Table) -> pa.Table:
 def _with_all_scores(joined: ResultTables, *sides: pa.Table) -> pa.Table:
     """A finished run has each score from whichever folder has it, or else a marked gap."""
     found: dict[tuple[tuple, str], Row] = {}
-    for name in directions_in(joined["experiments"]):
+    for name in computed_scores(joined["experiments"]):
         for runs in sides:
             has_it = name in runs.column_names
             values = runs[name].to_pylist() if has_it else [None] * len(runs)

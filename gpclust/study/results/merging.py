@@ -1,7 +1,7 @@
 """Adding one results folder's runs to another's.
 
 Nothing is written until all is checked. The first folder is only read, and in the second only the
-five Parquet files are replaced, all at once.
+Parquet files are replaced, all at once.
 """
 
 import json

@@ -21,7 +21,7 @@ from gpclust.study.storage.store import Store, lacking_scores, planned_runs
 
 
 def write_partial(folder: Path) -> Path:
-    """Write the five files, and return their folder. The study may be running meanwhile."""
+    """Write the Parquet files, and return their folder. The study may be running meanwhile."""
     if has_results(folder) and not all((folder / n).exists() for n in ("store", "config.json")):
         tables = read_results(folder)
     else:
@@ -31,7 +31,7 @@ def write_partial(folder: Path) -> Path:
             print(f"Left out, as they are not prepared: {listed(sorted(absent))}", file=sys.stderr)
     for line in gaps_in(tables["runs"]):
         print(line, file=sys.stderr)
-    if not len(tables["labels"]):
+    if "finished" not in tables["runs"]["status"].to_pylist():
         raise InputError(f"no run of {folder} has finished yet, so there is nothing to analyse")
     with claim(folder / "partial" / "runs.parquet") as files:
         replace_results(files, tables)

@@ -20,7 +20,14 @@ from gpclust.formats.results import (
 )
 from gpclust.metrics.named_scores import EXTERNAL
 from gpclust.runtime.file_sets import claim
-from gpclust.study.config.scores import Score, named_scores, ranked_by
+from gpclust.study.config.scores import (
+    ALWAYS_MEASURED,
+    Score,
+    chosen_score,
+    is_recorded,
+    named_scores,
+    own_definitions,
+)
 from gpclust.study.opening import find_own_modules
 from gpclust.study.results.finding_data import NoData, find_inputs
 from gpclust.study.running.inputs import Inputs
@@ -34,17 +41,19 @@ def add_scores(folder: Path, entries: Sequence[object], rank_by: str | None = No
     with claim(folder / "runs.parquet") as files:
         tables = read_results(folder)
         scores = named_scores(entries)
-        if rank_by not in directions_in(tables["experiments"]):
-            rank_by, scores = ranked_by(rank_by, scores)
-        runs = with_values(tables["runs"], dict(_values(folder, tables, scores)))
-        directions = {score.name: score.direction for score in scores}
-        experiments = listing_scores(tables["experiments"], directions)
+        if rank_by and rank_by not in directions_in(tables["experiments"]):
+            scores.append(chosen_score(rank_by, scores))
+            rank_by = scores[-1].name
+        scores = [score for score in dict.fromkeys(scores) if score.name not in ALWAYS_MEASURED]
+        to_compute = [score for score in scores if not is_recorded(score.name)]
+        runs = with_values(tables["runs"], dict(_values(folder, tables, to_compute)))
+        experiments = _listing_scores(tables["experiments"], scores)
         if rank_by:
             experiments = with_column(experiments, "rank_by", pa.repeat(rank_by, len(experiments)))
         replace_results(files, {"runs": runs, "experiments": experiments})
     for line in gaps_in(runs):
         print(line, file=sys.stderr)
-    return list(directions)
+    return [score.name for score in to_compute]
 
 
 def directions_in(experiments: pa.Table) -> dict[str, int]:
@@ -52,14 +61,27 @@ def directions_in(experiments: pa.Table) -> dict[str, int]:
     return {name: way for names, ways in pairs for name, way in _paired(names, ways)}
 
 
-def listing_scores(experiments: pa.Table, directions: dict[str, int]) -> pa.Table:
+def computed_scores(experiments: pa.Table) -> list[str]:
+    """Those that were worked out from the labels because an experiment asked for them."""
+    return [name for name in directions_in(experiments) if not is_recorded(name)]
+
+
+def definitions_in(experiments: pa.Table) -> dict[str, Row]:
+    """A config's entry for each of the user's own scores."""
+    texts = experiments["own_scores"].unique().to_pylist()
+    return {name: entry for text in texts for name, entry in json.loads(text).items()}
+
+
+def _listing_scores(experiments: pa.Table, scores: list[Score]) -> pa.Table:
     """Each experiment with these scores after its own."""
+    directions = {score.name: score.direction for score in scores}
     pairs = keys_of(experiments, ("scores", "score_directions"))
     own = [dict(_paired(names, ways)) | directions for names, ways in pairs]
     for column, part in (("scores", dict.keys), ("score_directions", dict.values)):
         values = pa.array([list(part(each)) for each in own], experiments[column].type)
         experiments = with_column(experiments, column, values)
-    return experiments
+    definitions = json.dumps(definitions_in(experiments) | own_definitions(scores))
+    return with_column(experiments, "own_scores", pa.repeat(definitions, len(experiments)))
 
 
 def with_values(runs: pa.Table, found: dict[tuple[tuple, str], Row]) -> pa.Table:

@@ -5,6 +5,7 @@ import json
 import sys
 import time
 from contextlib import suppress
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,8 +15,11 @@ from gpclust.execution.time_limit import limited
 from gpclust.formats.stored_runs import StoredRun
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
+from gpclust.study.config.controls import evolved_twin
+from gpclust.study.config.schema import as_list
 from gpclust.study.running.inputs import EXAMPLE_ROWS, Inputs
 from gpclust.study.running.method_setup import MethodSetup, set_up
+from gpclust.study.running.tracking import Tracker
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -24,6 +28,11 @@ if TYPE_CHECKING:
 
 _WARM_UP_ROWS = 100
 _WARM_UP_SECONDS = 20  # beyond a run's own limit, for imports from a slow disk
+# These have columns already, or are no result.
+_USUAL_ATTRIBUTES = (
+    *("n_clusters_", "fitness_", "objective_value_", "n_evaluations_"),
+    *("n_features_in_", "seed_"),
+)
 _warmed_up: set[str] = set()
 
 
@@ -33,6 +42,7 @@ class FittedRun(NamedTuple):
     labels: list[int]
     seconds: float
     example_rows: list[int]
+    tracker: Tracker | None
 
 
 def fit(
@@ -43,8 +53,14 @@ def fit(
     checkpoint: Path | None = None,
     client: "Client | None" = None,
     limit: float | None = None,
+    budget: int | None = None,
 ) -> FittedRun:
-    """Only a method tuned on labels sees them, and of several labellings only the first."""
+    """Only a method tuned on labels sees them, and of several labellings only the first.
+
+    Without a `budget`, a control first fits its evolved twin to find it.
+    """
+    if not budget and (twin := evolved_twin(method)):
+        budget = fit(twin, seed, inputs, tables, None, client, limit).setup.estimator.n_evaluations_
     y, n_clusters = inputs.y, inputs.n_clusters
     if method.uses_labels and y is None:
         raise InputError("the method is tuned on labels, and the dataset has none")
@@ -60,18 +76,29 @@ def fit(
         _warm_up(method, [inputs.X, *told])
         setup = set_up(method, seed, n_clusters, inputs.has_categories)
     estimator, rows = setup.estimator, setup.rows(inputs)
+    tracker = Tracker(estimator.callback) if method.is_tracked else None
+    # A subclass's constructor may take none of these.
+    for_this_fit: dict[str, object] = {}
+    if method.evolves:
+        for_this_fit |= {"checkpoint": checkpoint, "client": client}
+    if budget:
+        for_this_fit |= {"max_evaluations": budget, "generations": None}
+    if tracker:  # which would not hear of the generations in a checkpoint
+        for_this_fit |= {"callback": tracker, "checkpoint": None}
+    for name, value in for_this_fit.items():
+        setattr(estimator, name, value)
 
     with limited(limit):
         start = time.perf_counter()
         rows = setup.through_steps(rows)
         if method.evolves:
-            # A subclass's constructor may take neither.
-            estimator.checkpoint, estimator.client = checkpoint, client
             labels = _evolve(estimator, [rows, *told], tables, examples)
         else:
             labels = _labels(estimator, [rows, *told])
         seconds = time.perf_counter() - start
-    return FittedRun(setup, rows, _checked(labels, len(inputs.X)), seconds, list(examples))
+    if tracker:
+        estimator.callback = tracker.callback
+    return FittedRun(setup, rows, _checked(labels, len(inputs.X)), seconds, list(examples), tracker)
 
 
 def _examples(y: np.ndarray, count: int, seed: int) -> dict[int, str]:
@@ -89,6 +116,8 @@ def findings(fitted: FittedRun, method: Method, inputs: Inputs) -> StoredRun:
     found = _findings(fitted.setup.estimator, method, fitted.example_rows)
     if fitted.setup.steps and found["formulas"]:  # which read what the steps made of them all
         found["features_used"] = list(range(inputs.X.shape[1]))
+    if fitted.tracker:
+        found["best_labels"] = fitted.tracker.best_labels()
     # A fit that resumed from a checkpoint began earlier.
     seconds = max([fitted.seconds, *found["history"].get("seconds", ())])
     given = fitted.setup.description
@@ -166,7 +195,11 @@ def _findings(estimator: Any, method: Method, example_rows: list[int]) -> Stored
         "parameters": _json(method.deciding({**settings, **method.parameters})),
         "details": _json({name: getattr(estimator, f"{name}_") for name in details} | named),
         "objective_value": None if objective is None else float(objective),
+        "own_results": _own_results(estimator),
+        "front": _front(estimator),
     }
+    if isinstance(n_evaluations := getattr(estimator, "n_evaluations_", None), Integral):
+        findings["n_evaluations"] = int(n_evaluations)
     if not (method.evolves and hasattr(estimator, "history_")):
         return findings | {"formulas": [], "features_used": [], "history": {}}
     return findings | {
@@ -174,6 +207,32 @@ def _findings(estimator: Any, method: Method, example_rows: list[int]) -> Stored
         "features_used": [int(column) for column in estimator.features_used_],
         "history": estimator.history_.to_dict("list"),
     }
+
+
+def _own_results(estimator: object) -> dict[str, float]:
+    """The fitted attributes, by scikit-learn's rule of names, that are single numbers."""
+    return {
+        name: float(value)
+        for name, value in getattr(estimator, "__dict__", {}).items()
+        if name.endswith("_") and not name.startswith("_") and name not in _USUAL_ATTRIBUTES
+        if isinstance(value, int | float | np.integer | np.floating | np.bool_)
+    }
+
+
+def _front(estimator: object) -> list[dict[str, Any]]:
+    """The rows of its `front_`, with their numbers, flags and formulas."""
+    import pandas as pd
+
+    front = getattr(estimator, "front_", None)
+    if not isinstance(front, pd.DataFrame):
+        return []
+    kept = front.select_dtypes(["number", "bool"]).astype(float).rename(columns=str)
+    kept["row"] = range(len(front))
+    if "selected" in kept:
+        kept["selected"] = kept["selected"] > 0
+    if "formulas" in front:
+        kept["formulas"] = [list(map(str, as_list(own))) for own in front["formulas"]]
+    return kept.astype(object).where(kept.notna(), None).to_dict("records")
 
 
 def _json(values: dict[str, Any]) -> str:

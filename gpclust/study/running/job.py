@@ -4,11 +4,12 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gpclust.formats.stored_runs import ScoreResult, StoredRun
 from gpclust.runtime.digests import users_sources
 from gpclust.runtime.errors import InputError
+from gpclust.study.config.controls import evolved_twin
 from gpclust.study.config.fingerprints import scoring_code
 from gpclust.study.config.own_code import own_paths
 from gpclust.study.config.study import Run, Study
@@ -67,10 +68,11 @@ class Job:
         built_in = [score for score in self._study.scores if not score.import_path]
         tasks = []
         for run, record in self._records.items():
-            scores = lacking_scores(record, built_in, retry=True)
+            is_new = record["status"] != "finished"
+            scores = built_in if is_new else lacking_scores(record, built_in, retry=True)
             if record["status"] != "timed_out" and (scores or "scores" not in record):
                 planned = self._planned[run]
-                stored = record if record["status"] == "finished" else None
+                stored = None if is_new else record
                 method, checkpoint = planned.variant.method, self._store.checkpoint(planned.key)
                 tasks.append(Task(run, method, checkpoint, stored, scores, self._limit))
         return tasks
@@ -78,7 +80,7 @@ class Job:
     def _score_tasks(self) -> list[ScoreTask]:
         own = [score for score in self._study.scores if score.import_path]
         return [
-            ScoreTask(run, record["labels"], score, self._limit, record["details"])
+            ScoreTask(run, record, score, self._limit)
             for run, record in self._records.items()
             if "scores" in record
             for score in lacking_scores(record, own, retry=True)
@@ -101,7 +103,13 @@ class Job:
                 # The jobs of the other datasets want their share of it.
                 n_workers = max(worker_count(client) * len(inputs) // len(self._study.datasets), 1)
             workers = Workers(client, inputs, users_sources(*paths))
-            self._fit(workers, tasks, n_workers)
+            # Controls go last, so that they find their budgets in the store.
+            controls = [task for task in tasks if evolved_twin(task.method)]
+            self._fit(workers, [task for task in tasks if not evolved_twin(task.method)], n_workers)
+            if controls:
+                store = Store(self._layout, self._limit)
+                controls = [replace(t, budget=store.budget(self._planned[t.run])) for t in controls]
+                self._fit(workers, controls, n_workers)
             with closing(workers.each(perform_score, self._score_tasks())) as outcomes:
                 for task, outcome in outcomes:
                     self._keep_score(task, outcome)
@@ -160,7 +168,7 @@ class Job:
                 self._fail(task.run, outcome)
                 return
             outcome = task.stopped(outcome.cause)
-        record, name = self._records[task.run], task.score.name
+        record, name = self._records[task.run], task.score.key
         record["named_scores"][name] = outcome
         self._store.put_scores(self._planned[task.run], record)
         if "error" in outcome:

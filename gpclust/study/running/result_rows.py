@@ -1,4 +1,4 @@
-"""The rows of a study's five Parquet files, from its runs' records."""
+"""The rows of a study's Parquet files, from its runs' records."""
 
 import json
 from collections import Counter
@@ -10,11 +10,20 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from gpclust.formats.results import ResultTables, Row, count_nodes_in
-from gpclust.formats.results_columns import DATASETS, EXPERIMENTS, GENERATIONS, LABELS, runs_with
+from gpclust.formats.results import ResultTables, Row, count_nodes_in, stacked
+from gpclust.formats.results_columns import (
+    DATASETS,
+    EXPERIMENTS,
+    FRONTS,
+    GENERATIONS,
+    LABELS,
+    RUNS,
+    with_numbers,
+)
 from gpclust.formats.stored_runs import DatasetFacts, StoredRun, read_json
 from gpclust.runtime.wording import counted
 from gpclust.study.config.dataset import Dataset
+from gpclust.study.config.scores import own_definitions
 from gpclust.study.config.study import Run, Study
 from gpclust.study.running.method_setup import set_up
 from gpclust.study.storage.facts import DATA, TRUTH
@@ -38,7 +47,7 @@ def result_tables(
     for runs in datasets:
         for name, part in _tables(study, layout, runs).items():
             parts.setdefault(name, []).append(part)
-    tables = {name: pa.concat_tables(own) for name, own in parts.items()}
+    tables = {name: stacked(own) for name, own in parts.items()}
     present = set(tables["datasets"]["dataset"].to_pylist())
     return tables | {"experiments": _experiments(study, experiment, present)}
 
@@ -68,12 +77,26 @@ def _tables(study: Study, layout: Layout, runs: DatasetRuns) -> ResultTables:
     }
     rows = [about | _run_row(study, run, record, facts) for run, record in records.items()]
     finished = [row for row in rows if row["status"] == "finished"]
+    numbers = [score.name for score in study.scores if not score.is_tracked]
+    numbers += [name for row in finished for name in row.get("own_results", ())]
+    fronts = [point | _key(row) for row in finished for point in row.get("front", ())]
     return {
-        "runs": pa.Table.from_pylist(rows, runs_with(s.name for s in study.scores)),
+        "runs": pa.Table.from_pylist(rows, with_numbers(RUNS, numbers)),
         "labels": pa.Table.from_pylist(finished, LABELS),
-        "generations": pa.Table.from_pylist(list(_generations(finished)), GENERATIONS),
+        "generations": _with_all_columns(
+            [own for row in finished for own in _generations(study, row)], GENERATIONS
+        ),
+        "fronts": _with_all_columns(fronts, FRONTS),
         "datasets": pa.Table.from_pylist([about | _dataset_row(dataset, layout, facts)], DATASETS),
     }
+
+
+def _with_all_columns(rows: list[Row], schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_pylist(rows, with_numbers(schema, (name for row in rows for name in row)))
+
+
+def _key(row: Row) -> Row:
+    return {name: row[name] for name in Run._fields}
 
 
 def _run_row(study: Study, run: Run, record: StoredRun, facts: DatasetFacts) -> Row:
@@ -112,9 +135,14 @@ def _run_row(study: Study, run: Run, record: StoredRun, facts: DatasetFacts) -> 
 
 
 def _measures(study: Study, record: StoredRun) -> Row:
-    found = {score.name: record["named_scores"][score.name] for score in study.scores}
+    found = {
+        score.name: record["named_scores"][score.name]
+        for score in study.scores
+        if not score.is_tracked
+    }
     errors = {name: own["error"] for name, own in found.items() if "error" in own}
     return {
+        **record.get("own_results", {}),
         **record["scores"],
         **{name: own.get("value") for name, own in found.items()},
         "score_errors": json.dumps(errors),
@@ -122,11 +150,17 @@ def _measures(study: Study, record: StoredRun) -> Row:
     }
 
 
-def _generations(rows: list[Row]) -> Iterator[Row]:
-    for row in rows:
-        key, history = {name: row[name] for name in Run._fields}, row["history"]
-        for values in zip(*history.values(), strict=True):
-            yield key | dict(zip(history, values, strict=True))
+def _generations(study: Study, row: Row) -> Iterator[Row]:
+    """A tracked score keeps its value until the best individual's labels change."""
+    changes: dict[int, Row] = {}
+    for score in study.scores:
+        if values := score.is_tracked and row["named_scores"].get(score.key, {}).get("values"):
+            for (generation, _), value in zip(row["best_labels"], values, strict=True):
+                changes.setdefault(generation, {})[score.name] = value
+    history, latest = row["history"], _key(row)
+    for generation, values in enumerate(zip(*history.values(), strict=True)):
+        latest |= changes.get(generation, {})
+        yield latest | dict(zip(history, values, strict=True))
 
 
 def _dataset_row(dataset: Dataset, layout: Layout, facts: DatasetFacts) -> Row:
@@ -147,6 +181,7 @@ def _experiments(study: Study, only: str | None, datasets: Collection[str]) -> p
             "scores": [score.name for score in own.scores],
             "score_directions": [score.direction for score in own.scores],
             "rank_by": own.rank_by,
+            "own_scores": json.dumps(own_definitions(own.scores)),
         }
         rows += [
             shared | run._asdict() | {"is_reference": run.method == own.reference}

@@ -1,19 +1,20 @@
 """A run's scores. An edit here or to the metrics scores stored labels again, with no new fit."""
 
+import json
 import math
 from collections.abc import Iterator
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
-from gpclust.formats.stored_runs import ScoreResult
+from gpclust.formats.stored_runs import ScoreResult, StoredRun
 from gpclust.geometry.tables import NeighborTables
 from gpclust.metrics.named_scores import EXTERNAL, INTERNAL, Undefined
 from gpclust.metrics.noise import agreement, attach_noise, is_noise
 from gpclust.metrics.scores import score_labelling
 from gpclust.runtime.errors import one_line
-from gpclust.study.config.scores import Score
+from gpclust.study.config.imports import with_arguments
+from gpclust.study.config.scores import USUAL, Score
 from gpclust.study.running.inputs import Inputs
 from gpclust.study.running.tracebacks import own_traceback
 
@@ -37,11 +38,22 @@ def usual_scores(inputs: Inputs, labels: np.ndarray) -> dict[str, Any]:
     return scores
 
 
+def score_of_run(inputs: Inputs, record: StoredRun, wanted: Score) -> ScoreResult:
+    inputs = inputs.for_scoring(record.get("details", "{}"))
+    if not wanted.is_tracked:
+        return named_score(inputs, np.array(record["labels"]), wanted)
+    values = [
+        None if labels is None else named_score(inputs, np.array(labels), wanted).get("value")
+        for _, labels in record["best_labels"]
+    ]
+    return {"digest": wanted.digest, "values": values}
+
+
 def named_score(inputs: Inputs, labels: np.ndarray, wanted: Score) -> ScoreResult:
     """The `value` of a score, or an `error` in a line, with the `trace` if it raised."""
     found: ScoreResult = {"digest": wanted.digest}
     try:
-        values = list(map(_number, _values(inputs, attach_noise(inputs.scaled, labels), wanted)))
+        values = list(map(_number, _values(inputs, labels, wanted)))
         if not (finite := list(filter(math.isfinite, values))):
             raise Undefined(f"it is {values[0]}" if values else "the dataset has no labels")
         return found | {"value": max(finite, key=lambda value: value * wanted.direction)}
@@ -55,7 +67,12 @@ def named_score(inputs: Inputs, labels: np.ndarray, wanted: Score) -> ScoreResul
 def _values(inputs: Inputs, labels: np.ndarray, wanted: Score) -> Iterator[Any]:
     """One for each reference labelling that the score reads, on the rows that this labels."""
     path, name = wanted.import_path, wanted.name
-    function: Any = resolve_name(path) if path else (EXTERNAL | INTERNAL)[name]
+    if name in USUAL:
+        yield usual_scores(inputs, labels)[name]
+        return
+    labels = attach_noise(inputs.scaled, labels)
+    arguments = json.loads(wanted.arguments)
+    function: Any = with_arguments(path, arguments) if path else (EXTERNAL | INTERNAL)[name]
     X = inputs.X if name in EXTERNAL else inputs.scaled_by(inputs.scale)
     if name in INTERNAL or (path and inputs.y is None):
         yield function(X, labels, None)

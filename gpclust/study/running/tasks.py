@@ -43,10 +43,11 @@ _Result = TypeVar("_Result")
 class Task:
     run: Run
     method: Method
-    checkpoint: Path
+    checkpoint: Path | None
     stored: StoredRun | None = None  # a finished fit, whose scores alone are out of date
     scores: Sequence[Score] = ()
     limit: float | None = None
+    budget: int | None = None  # of a control, if the store knows it
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,9 @@ class ScoreTask:
     """One of the user's scores for a stored run: whatever it does, it cannot cost the fit."""
 
     run: Run
-    labels: list[int]
+    record: StoredRun
     score: Score
     limit: float | None = None
-    details: str = "{}"
 
     def stopped(self, cause: str) -> ScoreResult:
         return {"digest": self.score.digest, "error": cause, "trace": ""}
@@ -142,11 +142,13 @@ def record_of(
         return with_scores(task.stored, inputs, task.scores)
     use_planned_code(own_paths(task.method), task.method.code, sources)
     # A worker that shares no disk with the study has nowhere to keep a checkpoint.
-    checkpoint = task.checkpoint if task.checkpoint.parent.is_dir() else None
+    checkpoint = task.checkpoint if task.checkpoint and task.checkpoint.parent.is_dir() else None
     # A resumed fit has had more time than this process gives it.
     limit_met = None if checkpoint and checkpoint.exists() else task.limit
     tables = NeighborTables(*inputs.neighbors)
-    fitted = fit(task.method, task.run.seed, inputs, tables, checkpoint, client, task.limit)
+    fitted = fit(
+        task.method, task.run.seed, inputs, tables, checkpoint, client, task.limit, task.budget
+    )
     record = findings(fitted, task.method, inputs) | {"limit_met": limit_met}
     record |= _provenance("runs" if client is None else "generations")
     if record["formulas"]:
@@ -156,20 +158,25 @@ def record_of(
 
 def with_scores(record: StoredRun, inputs: Inputs, wanted: Sequence[Score]) -> StoredRun:
     """The record with the usual scores worked out afresh, and these added to its named ones."""
-    from gpclust.study.running.scoring import named_score, usual_scores
+    from gpclust.study.running.scoring import score_of_run, usual_scores
 
-    labels, inputs = np.array(record["labels"]), inputs.for_scoring(record.get("details", "{}"))
-    named = {score.name: named_score(inputs, labels, score) for score in wanted}
-    named = record.get("named_scores", {}) | named
-    return record | {"scores": usual_scores(inputs, labels), "named_scores": named}
+    named = {
+        score.key: score_of_run(inputs, record, score)
+        for score in wanted
+        if "best_labels" in record or not score.is_tracked
+    }
+    usual = usual_scores(
+        inputs.for_scoring(record.get("details", "{}")), np.array(record["labels"])
+    )
+    return record | {"scores": usual, "named_scores": record.get("named_scores", {}) | named}
 
 
 def _own_score(inputs: Inputs, task: ScoreTask, sources: Sources) -> ScoreResult:
-    from gpclust.study.running.scoring import named_score
+    from gpclust.study.running.scoring import score_of_run
 
     use_planned_code([task.score.import_path or ""], task.score.code, sources)
     with limited(task.limit):
-        return named_score(inputs.for_scoring(task.details), np.array(task.labels), task.score)
+        return score_of_run(inputs, task.record, task.score)
 
 
 def simplified_size(model: Any, given: object) -> int | None:

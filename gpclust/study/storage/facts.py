@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from gpclust.formats.stored_runs import DatasetFacts, read_facts
-from gpclust.runtime.digests import files_digest, text_digest
+from gpclust.runtime.digests import code_digest, files_digest, text_digest
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.dataset import Dataset
 from gpclust.study.config.fingerprints import stage_code
@@ -22,6 +22,8 @@ def source_digest(dataset: Dataset, layout: Layout) -> str:
     """Changes with anything that could change the prepared files."""
     contents = [_content(layout.root / path) for _, path in dataset.files]
     code = stage_code("running.preparing")
+    if dataset.own_generator:
+        code += code_digest(dataset.own_generator)
     return text_digest(dataset.definition, contents, code)
 
 

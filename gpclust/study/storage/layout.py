@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-RESULT_TABLES = ("runs", "generations", "labels", "experiments", "datasets")
+RESULT_TABLES = ("runs", "generations", "labels", "fronts", "experiments", "datasets")
 
 
 @dataclass(frozen=True)

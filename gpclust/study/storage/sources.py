@@ -7,7 +7,9 @@ import pyarrow as pa
 
 from gpclust.formats.stored_runs import DatasetFacts
 from gpclust.runtime.digests import array_digest, text_digest
-from gpclust.study.config.dataset import Dataset
+from gpclust.runtime.errors import InputError, one_line
+from gpclust.study.config.dataset import Dataset, generator_arguments
+from gpclust.study.config.imports import with_arguments
 from gpclust.study.config.schema import as_list
 from gpclust.study.storage.facts import source_digest
 from gpclust.study.storage.layout import Layout
@@ -34,7 +36,7 @@ class _Source(NamedTuple):
 def load_dataset(dataset: Dataset, layout: Layout) -> tuple[Prepared, str]:
     """The dataset, and a summary for the user. Nothing is written or printed."""
     digest = source_digest(dataset, layout)
-    source = _read(dataset, layout) if dataset.files else _built_in(dataset)
+    source = _read(dataset, layout) if dataset.files else _made(dataset)
     y, others = next(iter(source.labellings), None), source.labellings[1:]
     n_classes = None if y is None else len(np.unique(y[y >= 0]))
     facts = DatasetFacts(
@@ -55,20 +57,52 @@ def load_dataset(dataset: Dataset, layout: Layout) -> tuple[Prepared, str]:
     return Prepared(facts, source.X, source.labellings, source.table), source.summary
 
 
-def _built_in(dataset: Dataset) -> _Source:
-    if dataset.generated:
+def _made(dataset: Dataset) -> _Source:
+    """A dataset that no file holds."""
+    names: list[str] = []
+    if dataset.own_generator:
+        X, y, names = _from_own_generator(dataset.own_generator, dataset)
+    elif dataset.generated:
         from gpclust.datasets.generation import generate
 
         X, y = generate(**{k: v for k, v in dataset.definition.items() if k != "scale"})
-        names, verb = [f"F{i}" for i in range(X.shape[1])], "Generated"
     else:
         from sklearn import datasets
 
         bunch = getattr(datasets, f"load_{dataset.definition['bundled']}")()
         X, y = np.ascontiguousarray(bunch.data, np.float64), bunch.target.astype(np.int64)
-        names, verb = list(map(str, bunch.feature_names)), "Loaded"
+        names = list(map(str, bunch.feature_names))
+    verb = "Generated" if dataset.generated else "Loaded"
     summary = f"{verb} {dataset.name}: {X.shape[0]:,} rows, {X.shape[1]:,} features"
-    return _Source(X, [y], names, summary)
+    names = names or [f"F{i}" for i in range(X.shape[1])]
+    return _Source(X, [] if y is None else [y], names, summary)
+
+
+def _from_own_generator(
+    path: str, dataset: Dataset
+) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
+    """The rows, their classes if it gives any, and the names of a DataFrame's columns."""
+    from sklearn.utils import check_array
+
+    arguments = generator_arguments(dataset.definition)
+    try:
+        made = with_arguments(path, {})(**arguments)
+    except Exception as error:
+        raise InputError(f"{path} raised {type(error).__name__}: {one_line(error)}") from error
+    try:
+        rows, classes, *_ = (*made, None) if isinstance(made, tuple) else (made, None)
+        X = check_array(rows, dtype=np.float64, order="C", ensure_min_samples=2)
+        y = None if classes is None else np.asarray(classes).reshape(len(X))
+        if y is not None and y.dtype.kind not in "iu":
+            is_noise = y < 0 if y.dtype.kind == "f" else False
+            y = np.where(is_noise, -1, np.unique(y, return_inverse=True)[1])
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} must return a table of finite numbers, or a tuple of that and a class for "
+            f"each row: {one_line(error):.150}"
+        ) from error
+    names = list(map(str, getattr(rows, "columns", ())))
+    return X, None if y is None else np.maximum(y.astype(np.int64), -1), names
 
 
 def _read(dataset: Dataset, layout: Layout) -> _Source:

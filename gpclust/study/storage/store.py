@@ -9,7 +9,7 @@ fault of a job costs a finished run.
 import math
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import cast
@@ -24,6 +24,7 @@ from gpclust.formats.stored_runs import (
     write_json,
 )
 from gpclust.runtime.digests import text_digest
+from gpclust.study.config.controls import evolved_twin
 from gpclust.study.config.fingerprints import scoring_code
 from gpclust.study.config.scores import Score
 from gpclust.study.config.study import Run, Study
@@ -74,7 +75,9 @@ def lacking_scores(record: StoredRun, wanted: Iterable[Score], retry: bool = Fal
     """With `retry`, also those that raised, since the cause may have lain outside their code."""
     lacking = []
     for score in wanted:
-        found = record.get("named_scores", {}).get(score.name, {})
+        if score.is_tracked and "best_labels" not in record:
+            continue
+        found = record.get("named_scores", {}).get(score.key, {})
         if found.get("digest") != score.digest or (retry and "trace" in found):
             lacking.append(score)
     return lacking
@@ -131,6 +134,14 @@ class Store:
         if cause := self.failure(planned):
             return {"status": "failed", "cause": cause, "run_key": planned.key}
         return {"status": "unfinished", "run_key": planned.key}
+
+    def budget(self, planned: PlannedRun) -> int | None:
+        """For a control: the evaluations of its evolved twin, if that run is here."""
+        if not (twin := evolved_twin(planned.variant.method)):
+            return None
+        plain = replace(planned.variant, method=twin)
+        records = (self.get(replace(planned, variant=own)) for own in (plain, plain.tracked()))
+        return next(filter(None, (record.get("n_evaluations") for record in records)), None)
 
     def under_limit(self, record: StoredRun) -> StoredRun:
         """The run as the results show it: one that took longer than the limit now is a time-out."""
@@ -206,7 +217,7 @@ class Store:
         return None
 
     def _equivalent(self, planned: PlannedRun) -> str | None:
-        if not self._earlier.keys:
+        if not self._earlier.keys or planned.variant.method.is_tracked:
             return None
         return self._earlier.equivalent(planned.variant.earlier, planned.given)
 

@@ -28,6 +28,10 @@ def planned(text=""):
     return study
 
 
+def generating(arguments):
+    return f"{{datasets: [d], dataset_definitions: {{d: {{generator: {OWN}.stripes{arguments}}}}}}}"
+
+
 def defining(definition):
     return f"{{methods: [m], method_definitions: {{m: {definition}}}}}"
 
@@ -98,6 +102,38 @@ def defining(definition):
         (f"scores: [{OWN}.purity, {{score: {OWN}.broken, name: purity}}]", ["two scores"]),
         (f"scores: [{{score: {OWN}.purity, direction: up}}]", ["higher, lower"]),
         ("scores: [{score: nmi, direction: lower}]", ["are fixed"]),
+        ("scores: [{score: nmi, base: 2}]", ["takes no arguments"]),
+        (f"scores: [{OWN}.scaled_purity]", ["needs a default or a value"]),
+        (f"scores: [{{score: {OWN}.scaled_purity, factr: 2}}]", ["did you mean 'factor'"]),
+        ("rank_by: n_clusters", ["key rank_by", "direction: lower"]),
+        ("track: [seconds]", ["key track", "cannot be tracked"]),
+        (
+            defining(f"{{method: gpgc-aic, objective: {{function: {OWN}.near_k, j: 1}}}}"),
+            ["m.objective", "parameter 'j'"],
+        ),
+        (
+            defining(f"{{method: gpgc-aic, objective: {{function: {OWN}.near_k}}}}"),
+            ["method m", "objective must take"],
+        ),
+        (
+            defining(f"{{method: gpgc-aic, objective: {{function: {OWN}.NearK}}}}"),
+            ["cannot make", "'k'"],
+        ),
+        (
+            defining("{method: gpgc-aic, max_evaluations: as_evolved}"),
+            ["m.max_evaluations", "search: random"],
+        ),
+        (generating(""), ["dataset_definitions.d", "missing a required argument: 'n_clusters'"]),
+        (generating(", n_clusters: 2, gapp: 1"), ["did you mean 'gap'"]),
+        (generating(", n_clusters: 2, random_state: 1"), ["give data_seed"]),
+        (
+            "{datasets: [d], dataset_definitions: {d: {generator: no.make}}}",
+            ["No module named 'no'"],
+        ),
+        (
+            "{datasets: [d], dataset_definitions: {d: {generator: os.getpid, replicates: 2}}}",
+            ["no seed can reach it"],
+        ),
         ("experiments: {a: {rank_by: purity}}", ["experiments.a.rank_by", "ari, f_measure"]),
         ("run_time_limit: 0", ["key run_time_limit", "minimum"]),
         ("run_time_limit: 10m", ["key run_time_limit", "a number"]),
@@ -117,11 +153,14 @@ def defining(definition):
             ["m.on_datasets.50d20c.before", "cannot import nowhere.Step"],
         ),
         (defining("{method: gpgc-aic, objective: nowhere.f}"), ["m.objective", "cannot import"]),
-        ("dataset_definitions: {d: {generator: moons}}", ["d.generator", "unknown value 'moons'"]),
+        (
+            "dataset_definitions: {d: {generator: moons}}",
+            ["d.generator", "unknown value 'moons'", "import path"],
+        ),
         ("dataset_definitions: {d: {generator: moons, shuffle: 1}}", ["unknown value 'moons'"]),
         (
             defining("{method: gpgc-aic, objective: {a: 1}}"),
-            ["method m", "'objective'", "{'a': 1}"],
+            ["m.objective", "{'a': 1}", "{function: mine.objective"],
         ),
         (defining("{method: gpgc-aic, selection: math.sqrt}"), ["method m", "selection must take"]),
         ("grid: {n_trees: [1, -1]}", ["method gpgc-aic(n_trees=-1)", "'n_trees'"]),

@@ -37,9 +37,11 @@ def results(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("table", RESULT_TABLES)
 def test_columns_are_kept_and_documented(table):
-    old, new = pq.read_schema(FORMAT_1 / f"{table}.parquet"), getattr(schemas, table.upper())
-    assert old.metadata[b"gpclust_format"] == b"1"
-    assert [field for field in old if field.type != new.field(field.name).type] == []
+    new = getattr(schemas, table.upper())
+    if table != "fronts":  # which that folder is too old for
+        old = pq.read_schema(FORMAT_1 / f"{table}.parquet")
+        assert old.metadata[b"gpclust_format"] == b"1"
+        assert [field for field in old if field.type != new.field(field.name).type] == []
     manual = (REPOSITORY / "docs/results.md").read_text()
     assert [name for name in new.names if f"`{name}`" not in manual] == []
 
