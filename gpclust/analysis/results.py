@@ -176,8 +176,7 @@ def _read_runs(
     """A row for each run, with a column of floats for each measure."""
     measures = list(dict.fromkeys([*RECORDED, *asked]))
     runs = read_result(folder, "runs").to_pandas()
-    stored = runs.columns
-    runs = runs.reindex(columns=stored.union(measures, sort=False))
+    runs = runs.reindex(columns=runs.columns.union(measures, sort=False))
     # One of two joined studies may have finished a run that the other has not.
     progress = runs["status"].map({status: place for place, status in enumerate(STATUSES)})
     if progress.isna().any():
@@ -185,11 +184,10 @@ def _read_runs(
     runs = runs[progress == progress.groupby([runs[key] for key in RUN_KEY]).transform("max")]
     runs = _once_each(folder, runs, RUN_KEY, ["parameters", "ari", "fitness", "n_clusters"])
     evolves = runs["method"].isin(generations["method"].unique())
-    derived = {
-        "n_features_used": runs["features_used"].map(len, na_action="ignore").where(evolves),
-        "noise_share": runs["n_noise"] / runs["dataset"].map(datasets["n_rows"]),
-    }
-    runs = runs.assign(**{name: values for name, values in derived.items() if name not in stored})
+    runs = runs.assign(
+        n_features_used=runs["features_used"].map(len, na_action="ignore").where(evolves),
+        noise_share=runs["n_noise"] / runs["dataset"].map(datasets["n_rows"]),
+    )
     return runs.astype(dict.fromkeys(measures, float)).fillna({"preparation": ""})
 
 

@@ -12,7 +12,7 @@ from tests.analysis.studies import change, experiment, made, text, write_study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 HIGH, LOW = np.linspace(0.8, 0.9, 6), np.linspace(0.3, 0.4, 6)
-ASKED = {"nmi": 1, "davies_bouldin": -1, "noise_share": 1}
+ASKED = {"nmi": 1, "davies_bouldin": -1, "stray_share": 1}
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def own(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scores")
     scores = {d: {"gpgc-aic": HIGH, "reduced": LOW + i / 10} for i, d in enumerate("abc")}
     write_study(folder, scores, asked=ASKED, rank_by="davies_bouldin")
-    change(folder, "runs", davies_bouldin=lambda r: r["ari"], noise_share=lambda r: r["ari"] / 1e3)
+    change(folder, "runs", davies_bouldin=lambda r: r["ari"], stray_share=lambda r: r["ari"] / 1e3)
     change(folder, "datasets", n_labellings=[1, 3, 1])
     return read_results(folder).experiment("main")
 
@@ -38,7 +38,7 @@ def test_a_lower_score_wins_where_lower_is_better(own):
     marks = (
         made("comparison", own).frame.query("method == 'reduced'").groupby("measure")["mark"].sum()
     )
-    assert marks[["davies_bouldin", "nmi", "noise_share"]].tolist() == ["+++", "---", "---"]
+    assert marks[["davies_bouldin", "nmi", "stray_share"]].tolist() == ["+++", "---", "---"]
 
 
 def test_the_main_table_has_spread_marks_and_effect(own):
@@ -61,10 +61,10 @@ def test_the_difference_from_the_first_has_a_paired_interval(own):
 
 def test_every_score_is_shown_with_its_direction(own):
     shown = text("summary", own)
-    assert "| ARI | F-measure | NMI | Davies-Bouldin ↓ | noise_share | Fitness |" in shown
+    assert "| ARI | F-measure | NMI | Davies-Bouldin ↓ | stray_share | Fitness |" in shown
     assert "| **0.850 ± 0.037** | 0.850 ± 0.037 | **0.000850 ± 0.000037** |" in shown
     titles = [section.title for section in made("other_scores", own).sections]
-    assert titles == [f"{s} in main (higher is better)" for s in ("ARI", "NMI", "noise_share")]
+    assert titles == [f"{s} in main (higher is better)" for s in ("ARI", "NMI", "stray_share")]
 
 
 def test_formula_size_is_in_the_summary(own):

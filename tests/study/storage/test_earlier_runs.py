@@ -37,6 +37,12 @@ def use_libraries(versions, monkeypatch):
     digests.forget_sources()
 
 
+def as_release_2_had_it(folder):
+    runs = table(folder)
+    assert runs.pop("n_evaluations").isna().all()
+    return runs
+
+
 def config_of(layout):
     return json.loads(layout.config.read_text())
 
@@ -55,7 +61,7 @@ def test_only_the_default_method_is_fitted_again(layout):
     others = [method for method in config_of(layout)["methods"] if method != "adaptive"]
     assert run_study(layout.root, config_of(layout) | {"methods": others})[1] == 0
     kept = before[before["method"] != "adaptive"].reset_index(drop=True)
-    pd.testing.assert_frame_equal(table(layout.results), kept)
+    pd.testing.assert_frame_equal(as_release_2_had_it(layout.results), kept)
     assert contents(layout.store).items() > stored.items()
 
 
@@ -97,4 +103,4 @@ def test_an_unfinished_study_is_tabulated_as_it_is(layout):
     whole = table(layout.results)
     for path in layout.results.glob("*.parquet"):
         path.unlink()
-    pd.testing.assert_frame_equal(table(write_partial(layout.results)), whole)
+    pd.testing.assert_frame_equal(as_release_2_had_it(write_partial(layout.results)), whole)
