@@ -11,7 +11,9 @@ def pairwise_ari(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> n
     """(len(first), len(second)). Labels count from 0. It is 0 if either has one cluster."""
     ours, theirs = np.array(first, np.uint32), np.array(second, np.uint32)
     together = np.zeros((len(ours), len(theirs)))
-    _count_pairs(ours, theirs, first is second, together)
+    counts = ours.max(axis=1).astype(int) + 1, theirs.max(axis=1).astype(int) + 1
+    table = np.empty(counts[0].max() * counts[1].max(), np.int32)
+    _count_pairs(ours, theirs, *counts, first is second, table, together)
     if first is second:
         together = np.maximum(together, together.T)
     a, b = _pairs(ours)[:, None], _pairs(theirs)
@@ -26,19 +28,24 @@ def _pairs(partitions: np.ndarray) -> np.ndarray:
 
 @kernel
 def _count_pairs(
-    ours: np.ndarray, theirs: np.ndarray, are_same: bool, together: np.ndarray
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    our_counts: np.ndarray,
+    their_counts: np.ndarray,
+    are_same: bool,
+    table: np.ndarray,
+    together: np.ndarray,
 ) -> None:
     """Write the pairs of rows that `ours[i]` and `theirs[j]` both put together to `together[i, j]`.
 
     If they `are_same`, only where j is at most i.
     """
-    our_counts = [np.int64(labels.max()) + 1 for labels in ours]
-    their_counts = [np.int64(labels.max()) + 1 for labels in theirs]
     for i in range(len(ours)):
         for j in range(i + 1 if are_same else len(theirs)):
-            table = np.zeros((our_counts[i], their_counts[j]), np.int32)
-            total = 0
+            table[: our_counts[i] * their_counts[j]] = 0
+            total, width = 0, np.uint32(their_counts[j])
             for row in range(ours.shape[1]):
-                total += table[ours[i, row], theirs[j, row]]
-                table[ours[i, row], theirs[j, row]] += 1
+                cell = ours[i, row] * width + theirs[j, row]
+                total += table[cell]
+                table[cell] += 1
             together[i, j] = total

@@ -6,7 +6,7 @@ where they would look like a cluster of their own.
 
 import numpy as np
 
-from gpclust.compilation.jit import kernel
+from gpclust.compilation.jit import helper, kernel
 from gpclust.runtime.row_hashes import distinct_rows
 
 
@@ -27,7 +27,11 @@ def fill_gaps(points: np.ndarray, donors: np.ndarray, n_nearest: int) -> np.ndar
     means = values.sum(axis=1) / counts
     spreads = (known * (values - means[:, None]) ** 2).sum(axis=1) / counts
     columns = np.ascontiguousarray(np.where(is_known, values, means[:, None]))
-    _fill(columns, np.ascontiguousarray(is_known), spreads, n_nearest, filled)
+    is_gap = np.isnan(filled)
+    has_both = is_gap.any(axis=1) & ~is_gap.all(axis=1)
+    rows = filled[has_both]
+    _fill(columns, np.ascontiguousarray(is_known), spreads, n_nearest, rows)
+    filled[has_both] = rows
     return filled
 
 
@@ -38,27 +42,32 @@ def _fill(
     """`columns` is (features, donors). A donor's own gap holds the mean, and adds the variance."""
     n_features, n_donors = columns.shape
     squares, nearest, values = np.empty(n_donors), np.empty(size), np.empty(size)
-    for point in points:
-        if not np.isnan(point).any() or np.isnan(point).all():
-            continue
+    for row in range(len(points)):
         squares[:] = 0.0
         for j in range(n_features):
-            value, spread = point[j], spreads[j]
+            value, spread = points[row, j], spreads[j]
             if not np.isnan(value):
                 for donor in range(n_donors):
                     unknown = 0.0 if is_known[j, donor] else spread
                     squares[donor] += (columns[j, donor] - value) ** 2 + unknown
         for j in range(n_features):
-            if not np.isnan(point[j]):
+            if not np.isnan(points[row, j]):
                 continue
-            nearest[:] = np.inf
+            nearest[:], count = np.inf, 0
             for donor in range(n_donors):
                 if squares[donor] < nearest[-1] and is_known[j, donor]:
-                    place = size - 1
-                    while place and nearest[place - 1] > squares[donor]:
-                        nearest[place], values[place] = nearest[place - 1], values[place - 1]
-                        place -= 1
-                    nearest[place], values[place] = squares[donor], columns[j, donor]
-            count = np.isfinite(nearest).sum()
+                    _insert(nearest, values, size - 1, squares[donor], columns[j, donor])
+                    count = min(count + 1, size)
+            for place in range(count):  # Sorts the values.
+                _insert(values, values, place, values[place], values[place])
             if count:
-                point[j] = np.sort(values[:count])[count // 2]
+                points[row, j] = values[count // 2]
+
+
+@helper
+def _insert(keys: np.ndarray, values: np.ndarray, place: int, key: float, value: float) -> None:
+    """Put a pair among the first `place`, which are in order of key, after any equal key."""
+    while place and keys[place - 1] > key:
+        keys[place], values[place] = keys[place - 1], values[place - 1]
+        place -= 1
+    keys[place], values[place] = key, value

@@ -7,18 +7,13 @@ its sums vary with the thread count. `fastmath` stays off, so that machines agre
 from collections.abc import Callable
 from typing import Any
 
-import numba
-
 from gpclust.compilation.kernel_cache import keep_on_disk
-from gpclust.compilation.numba_internals import UNCOUNTED
-
-# Numba's annotations leave out some of its options.
-_njit: Any = numba.njit
+from gpclust.compilation.numba_internals import new_helper, new_kernel
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile `function` on its first call, and keep the machine code on disk."""
-    return keep_on_disk(_njit(nogil=True, error_model="numpy")(function))
+    return keep_on_disk(new_kernel(function))
 
 
 def helper(function: Callable[..., Any]) -> Any:
@@ -26,4 +21,4 @@ def helper(function: Callable[..., Any]) -> Any:
 
     It is inlined, and counts no references: that would cost two atomic operations an argument.
     """
-    return _njit(error_model="numpy", forceinline=True, **UNCOUNTED)(function)
+    return new_helper(function)

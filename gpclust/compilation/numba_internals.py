@@ -1,23 +1,59 @@
 """All use of Numba's private API: the file to check when its version changes."""
 
 import pickle
+from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
-from numba import cloudpickle
-from numba.core import caching, ccallback, compiler, config, serialize
+from numba import cloudpickle, types
+from numba.core import caching, ccallback, codegen, compiler, config, registry, serialize
 from numba.core.cgutils import get_or_insert_function
-from numba.core.codegen import get_host_cpu_features
 
 __all__ = ["cloudpickle", "get_or_insert_function"]
 
-# The options of a function that Python cannot call, and that counts no references.
-UNCOUNTED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def new_kernel(function: Callable[..., Any]) -> Any:
+    """Like `numba.njit`, for a function that releases the GIL."""
+    return _Dispatcher(function, {}, _OPTIONS | {"nogil": True})
+
+
+def new_helper(function: Callable[..., Any]) -> Any:
+    """For an inlined function that Python cannot call, and that counts no references."""
+    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return _Dispatcher(function, {}, options, _HelperCompiler)
+
+
+class _Dispatcher(registry.CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Numba would compile a function again for each constant that a caller gives it."""
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+
+class _HelperCompiler(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        state = self.state
+        state.library = _HelperLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):
+    """Only a kernel's copy of a helper ever runs, so its own gets no machine code."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 def target_features() -> str:
     """Those that kernels are compiled for: the processor's, unless NUMBA_CPU_FEATURES is set."""
     chosen = config.CPU_FEATURES  # type: ignore[attr-defined]
-    return get_host_cpu_features() if chosen is None else chosen
+    return codegen.get_host_cpu_features() if chosen is None else chosen
 
 
 def new_c_function(function: Any, arguments: tuple[Any, ...], result: Any) -> Any:

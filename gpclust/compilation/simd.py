@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from gpclust.compilation.numba_internals import get_or_insert_function
 
@@ -184,16 +184,21 @@ def opaque(_: Any, number: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-def _define_operator(function: Any, emit: Callable[..., Any], to_mask: bool = False) -> None:
-    @intrinsic
-    def apply(_: Any, left: Any, right: Any) -> Any:
-        return lanewise(emit, (left, right), to_mask)
+def _define(function: Any, emit: Callable[..., Any], to_mask: bool = False) -> None:
+    """Give vectors a function of one or two arguments. An `overload` would compile each use."""
 
-    @overload(function, jit_options={"forceinline": True})
-    def implement(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        if isinstance(left, Vector) or isinstance(right, Vector):
-            return lambda left, right: apply(left, right)
+    def result_type(left: Any, right: Any = None) -> Any:
+        kinds = (left,) if right is None else (left, right)
+        if any(isinstance(kind, Vector) for kind in kinds):
+            return lanewise(emit, tuple(map(types.unliteral, kinds)), to_mask)[0]
         return None
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return lanewise(emit, signature.args)[1](context, builder, signature, values)
+
+    type_callable(function)(lambda _: result_type)
+    for kinds in ((Vector,), (Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
+        lower_builtin(function, *kinds)(generate)
 
 
 def _arithmetic(name: str) -> Callable[..., Any]:
@@ -215,6 +220,11 @@ def _comparison(symbol: str) -> Callable[..., Any]:
     return emit
 
 
+def _magnitude(builder: Any, vector: Vector, value: Any) -> Any:
+    name = f"llvm.fabs.v{vector.length}f{vector.dtype.bitwidth}"
+    return call_llvm(builder, name, value.type, value)
+
+
 for _function, _name in (
     (operator.add, "add"),
     (operator.sub, "sub"),
@@ -223,7 +233,7 @@ for _function, _name in (
     (operator.and_, "and_"),
     (operator.or_, "or_"),
 ):
-    _define_operator(_function, _arithmetic(_name))
+    _define(_function, _arithmetic(_name))
 
 for _function, _name in (
     (operator.lt, "<"),
@@ -233,17 +243,6 @@ for _function, _name in (
     (operator.eq, "=="),
     (operator.ne, "!="),
 ):
-    _define_operator(_function, _comparison(_name), to_mask=True)
+    _define(_function, _comparison(_name), to_mask=True)
 
-
-@intrinsic
-def _magnitude(_: Any, vector: Any) -> Any:
-    name = f"llvm.fabs.v{vector.length}f{vector.dtype.bitwidth}"
-    return lanewise(
-        lambda builder, _, value: call_llvm(builder, name, value.type, value), (vector,)
-    )
-
-
-@overload(abs, jit_options={"forceinline": True})
-def _abs(vector):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    return (lambda vector: _magnitude(vector)) if isinstance(vector, Vector) else None
+_define(abs, _magnitude)

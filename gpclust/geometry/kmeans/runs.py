@@ -39,13 +39,14 @@ def _spread_centres(
     rows: np.ndarray, tiles: np.ndarray, draws: np.ndarray, centres: np.ndarray
 ) -> None:
     """Greedy k-means++. Each centre has a few `draws` in [0, 1), and takes the best of them."""
-    nearest = np.zeros(len(tiles) * TILE, np.float32)  # The padding stays at 0.
-    nearest[: len(rows)] = np.inf
-    trial, totals = np.empty_like(nearest), np.empty(len(rows))
+    nearest, totals = np.empty(len(tiles) * TILE, np.float32), np.empty(len(rows))
+    trial = np.empty(len(nearest), np.float32)
+    for row in range(len(nearest)):
+        nearest[row] = np.inf if row < len(rows) else 0  # The padding stays at 0.
     for label in range(len(centres)):
         chosen, least = int(draws[label, 0] * len(rows)), np.inf
         for draw in draws[label, : draws.shape[1] if label else 0]:
-            row = min(np.searchsorted(totals, draw * totals[-1]), len(rows) - 1)
+            row = _first_to_reach(totals, draw * totals[-1])
             cost = _with_centre(tiles, rows[row], nearest, trial)
             if cost < least:
                 chosen, least = row, cost
@@ -56,6 +57,16 @@ def _spread_centres(
         for row in range(len(rows)):
             total += nearest[row]
             totals[row] = total
+
+
+@helper
+def _first_to_reach(totals: np.ndarray, value: float) -> int:
+    """Like `np.searchsorted`, which takes half a second to compile."""
+    low, high = 0, len(totals) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if totals[middle] < value else (low, middle)
+    return low
 
 
 @helper

@@ -31,7 +31,8 @@ def climb(
     while has_changed:
         has_changed = False
         _find_right(slots, labels, bits, members, right_from)
-        unlabelled[:] = bits[:, 0]
+        for word in range(n_words):
+            unlabelled[word] = bits[word, 0]
         for rule in range(len(labels) - 1):
             own, later = members[labels[rule]], right_from[rule + 1]
             for slot in range(slots.shape[1]):
