@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # for editors
     from gpclust.formats.loading import load as load
     from gpclust.methods.formula.estimator import FormulaClusterer as FormulaClusterer
     from gpclust.methods.gpgc.estimator import GPGC as GPGC
+    from gpclust.methods.gpgc.pair_clusterer import PairClusterer as PairClusterer
     from gpclust.methods.gpkmeans.estimator import GPKMeans as GPKMeans
     from gpclust.methods.rules.estimator import ClusterRules as ClusterRules
     from gpclust.study.loading import load_run as load_run
@@ -26,6 +27,7 @@ _HOMES = {
     "FormulaClusterer": "methods.formula.estimator",
     "GPGC": "methods.gpgc.estimator",
     "GPKMeans": "methods.gpkmeans.estimator",
+    "PairClusterer": "methods.gpgc.pair_clusterer",
     "compare": "explain.comparison.tables",
     "load": "formats.loading",
     "load_run": "study.loading",

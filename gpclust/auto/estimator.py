@@ -97,7 +97,7 @@ class AdaptiveGPGC(AnyTable, AdaptiveModel):
     max_depth : int, optional
         Of that formula; 4 by default.
     crossover, selection : callable, optional
-    functions, mutation, callback
+    functions, mutation, callback, init
         As for `GPGC`. They change how the formula is searched for, and not what it is scored by.
     max_evaluations, search, tournament_size, n_elites, mutation_rate, random_state, verbose, \
 n_jobs, client, time_limit, checkpoint, checkpoint_interval
@@ -287,7 +287,7 @@ n_jobs, client, time_limit, checkpoint, checkpoint_interval
         if self.checkpoint and Path(self.checkpoint).exists():
             read = columns_read(Checkpoint(Path(self.checkpoint), {}).formulas())
             columns = np.union1d(columns, read[read < cells.prepared.rows.shape[1]])
-        return np.array(columns if len(columns) else [0], np.intp)
+        return np.array(self._with_initial_columns(columns, cells.prepared.rows.shape[1]) or [0])
 
     def _digest_to_resume(self, cells: Cells, view: View) -> str:
         """That of the rows. A checkpoint is of the same table if it has that of any scaling."""
@@ -309,7 +309,7 @@ n_jobs, client, time_limit, checkpoint, checkpoint_interval
             valleys = Valleys(trees[0], trial.drawn.min_size)
             return valleys.pick(whole().graph).labels[whole().sample.places]
 
-        breeding = breeding_of(self, self._crossover())
+        breeding = breeding_of(self, grammar, self._crossover())
         evolution.run(problem, grammar, breeding, self._status, labels_of)
         formulas = evolution.last.champion.formulas(0, grammar.terminals)
         replay = LinkReplay(rows.rows, rows.candidates, rows.links(formulas), rows.words)

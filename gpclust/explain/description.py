@@ -112,7 +112,7 @@ class Description:
         if self.findings.formulas == self.structure.formulas:
             return "No simpler formulas were found than these, which evolved."
         before, after = count_nodes(*self.structure.formulas), count_nodes(*self.findings.formulas)
-        kept = "link" if self.is_summed else "cluster"
+        kept = "link" if self.structure.has_links else "cluster"
         return (
             f"Simplified from {counted(before, 'node')} to {after:,}. Every training row keeps its "
             f"{kept}; for new rows, predict uses the formulas as they evolved."
@@ -170,7 +170,7 @@ class Description:
             idle = [j for j in self.model.features_used_ if j not in self.columns]
             if idle:
                 sentences[0] += f" Simplifying removed {len(idle):,} more."
-        if self.is_summed and not self.terminals:
+        if self.structure.has_links and not self.terminals:
             sentences.append("All candidates tie, so each row links to its nearest.")
         if neighbours := self.neighbours():
             sentences.append(

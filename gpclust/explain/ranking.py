@@ -165,7 +165,7 @@ def _shorter_search(model: Any, n_rows: int, n_refits: int) -> dict[str, int]:
 def _refit(model: Any, X: np.ndarray, **changes: Any) -> np.ndarray:
     if not is_varying(X).any():
         return np.zeros(len(X), np.intp)
-    here = {"client": None, "checkpoint": None, "time_limit": None, "verbose": 0}
+    here = {"client": None, "checkpoint": None, "time_limit": None, "verbose": 0, "init": None}
     twin = clone(model)  # A subclass may not take these as parameters, but still has them.
     vars(twin).update(here | {"random_state": model.seed_} | changes)
     with warnings.catch_warnings():

@@ -3,7 +3,7 @@
 import json
 import os
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from gpclust.formats.arrays import pack, unpack
 from gpclust.formats.fields import require
 from gpclust.gp.formula import Formula, format_formula, parse_formula
 from gpclust.gp.known_scores import KeyNumbers
+from gpclust.gp.plugins.initial import population_in
 from gpclust.gp.population import Population
 from gpclust.gp.search import Generation, Record, Search
 from gpclust.runtime.errors import InputError
@@ -136,9 +137,4 @@ def _with_evaluations(content: dict[str, Any], population: Population) -> dict[s
 def _parse(texts: list[list[str]], search: Search) -> Population:
     functions = search.grammar.functions
     individuals = [[parse_formula(text, functions) for text in trees] for trees in texts]
-    if {len(trees) for trees in texts} != {search.grammar.n_trees}:
-        raise ValueError("The population has the wrong shape.")
-    population = Population.of(individuals, search.grammar.terminals)
-    if not {*population.names().values()} <= {*functions}:
-        raise ValueError("The population has other functions.")
-    return replace(population, own=search.grammar.own)
+    return population_in(search.grammar, individuals, search.breeding.varies_trees)

@@ -10,6 +10,7 @@ from gpclust.formats.arrays import to_plain
 from gpclust.formats.documents import Source
 from gpclust.formats.fields import Count, Text
 from gpclust.gp.plugins.functions import as_primitive, listed
+from gpclust.gp.plugins.initial import as_texts
 from gpclust.gp.primitive import Primitive
 from gpclust.runtime.callables import MissingCode, name_of
 from gpclust.runtime.errors import InputError
@@ -22,7 +23,9 @@ _PROBES = (0.13, 0.48, 0.91, 2.7, -0.62, 0.0, -31.0, 58.0)
 
 def encode_plugins(parameters: dict[str, Any]) -> dict[str, Any]:
     names = (name for name in SEARCH_CODE if callable(parameters.get(name)))
-    encoded = {name: {"code": name_of(parameters[name])} for name in names}
+    encoded: dict[str, object] = {name: {"code": name_of(parameters[name])} for name in names}
+    if "init" in parameters:
+        encoded["init"] = as_texts(parameters["init"])
     if (functions := parameters.get("functions")) is None or isinstance(functions, str):
         return parameters | encoded
     items = [f if isinstance(f, str) else _record(as_primitive(f)) for f in listed(functions)]

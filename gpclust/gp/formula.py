@@ -1,8 +1,10 @@
 """Formulas as text, and their values in float64. Text is never executed."""
 
 import ast
+import keyword
 import math
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -11,10 +13,14 @@ from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import FUNCTIONS, OwnName, primitive_of
 from gpclust.runtime.callables import MissingCode
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.wording import counted
 
 # A full tree of this depth has thousands of nodes, far more than anyone reads.
 DEPTH_LIMIT = 12
 _LONGEST_TEXT = 2_000_000
+# A terminal may have a name that Python keeps for itself, such as `lambda`. It is read with a mark.
+_KEYWORDS = re.compile(rf"\b({'|'.join(filter(str.islower, keyword.kwlist))})\b")
+_MARK = "__keyword"
 
 # By identity, since a hash walks the whole formula. Holding the formula keeps its `id` its own.
 KnownValues = dict[int, tuple[Formula, np.ndarray]]
@@ -33,12 +39,13 @@ def parse_formula(text: str, functions: Iterable[str] | None = None) -> Formula:
     Without `functions` any other is taken for a user's, which can be counted and drawn but not run.
     """
     names = {name: name for name in (*FUNCTIONS, *(functions or ()))}
+    if not isinstance(text, str):
+        raise InputError(f"A formula is text, such as 'add(F0, 0.5)', not {text!r:.60}.")
     if len(text) > _LONGEST_TEXT:
         raise InputError(f"A formula may have at most {_LONGEST_TEXT:,} characters.")
     try:
-        return _convert(
-            ast.parse(text.strip(), mode="eval").body, DEPTH_LIMIT, names, functions is None
-        )
+        parsed = ast.parse(_KEYWORDS.sub(rf"\1{_MARK}", text.strip()), mode="eval")
+        return _convert(parsed.body, DEPTH_LIMIT, names, functions is None)
     except InputError:
         raise
     except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
@@ -53,18 +60,31 @@ def _convert(node: ast.expr, room: int, names: Mapping[str, str], takes_any: boo
         raise InputError(f"A formula may be at most {DEPTH_LIMIT} levels deep.")
     match node:
         case ast.Name(id=name):
-            return name
+            return name.removesuffix(_MARK)
         case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
             function = names.get(name)
             if function is None and takes_any and 1 <= len(arguments) <= 3:
                 function = OwnName(Primitive(name, len(arguments), MissingCode(name)), -1)
-            if function and primitive_of(function).arity == len(arguments):
+            if function:
+                if (arity := primitive_of(function).arity) != len(arguments):
+                    raise InputError(
+                        f"{ast.unparse(node)[:60]!r} is not a formula: {name} takes "
+                        f"{counted(arity, 'argument')}."
+                    )
                 inner = (_convert(argument, room - 1, names, takes_any) for argument in arguments)
                 return Call(function, tuple(inner))
     number = ast.literal_eval(node)
     if type(number) not in (int, float) or not math.isfinite(number):
         raise ValueError(number)
     return float(number)
+
+
+def joined(function: str, formulas: Sequence[Formula]) -> Formula:
+    """The formulas under calls of a function of two arguments, in order, in the fewest levels."""
+    if len(formulas) == 1:
+        return formulas[0]
+    half = (len(formulas) + 1) // 2
+    return Call(function, (joined(function, formulas[:half]), joined(function, formulas[half:])))
 
 
 def terminals_in(*formulas: Formula) -> set[str]:

@@ -10,6 +10,8 @@ import numpy as np
 from gpclust.compilation.randomness import new_stream
 from gpclust.gp.breeding import Breeding, first_population, next_population
 from gpclust.gp.known_scores import KeyNumbers, KnownScores
+from gpclust.gp.plugins.initial import population_in
+from gpclust.gp.plugins.lexicase import lexicase
 from gpclust.gp.plugins.selection import (
     chosen_by,
     crowded_order,
@@ -20,6 +22,7 @@ from gpclust.gp.plugins.selection import (
 from gpclust.gp.plugins.variation import varied
 from gpclust.gp.population import Population
 from gpclust.gp.primitives import TERMINAL, Grammar
+from gpclust.gp.tree_counts import resized, with_random_counts
 
 
 class Record(NamedTuple):
@@ -112,7 +115,7 @@ class Search:
         """A terminal may be listed twice, but equal formulas need equal keys."""
         if len(self._places) == len(self.grammar.terminals):
             return population
-        nodes, places = population.nodes.copy(), [*map(self._places.get, self.grammar.terminals)]
+        nodes, places = population.nodes.copy(), [self._places[t] for t in self.grammar.terminals]
         reads = nodes["code"] == TERMINAL
         nodes["value"][reads] = np.take(places, nodes["value"][reads].astype(np.intp))
         return population.take([]).followed_by(replace(population, nodes=nodes))
@@ -128,24 +131,53 @@ class Search:
 
     def _breed(self, last: Generation | None, stream: np.ndarray) -> Population:
         if last is None or self.breeding.is_random:
-            return first_population(self.grammar, self.breeding.population_size, stream)
+            return self._drawn(last, stream)
         parents, breeding, chosen = last.population, self.breeding, None
         if breeding.selection == "nsga2":
-            merit = -np.argsort(crowded_order(self._objectives(last.scores), parents.sizes()))
+            merit = -np.argsort(self._crowded_order(parents, last.scores))
         else:
             merit = self._merit(parents, last.scores)
         varies = callable(breeding.crossover) or breeding.mutation is not None
-        if not (varies or callable(breeding.selection)):
+        if not (
+            varies or callable(breeding.selection) or breeding.n_cases or breeding.varies_trees
+        ):
             return next_population(parents, merit, self.grammar, breeding, stream)
-        rng = np.random.default_rng([self.seed, len(last.history), 1])
+        rng = self._rng(last)
         mutates = np.empty(-(-(len(parents) - breeding.n_elites) // 2), bool)
         if callable(breeding.selection):
             objectives = self._objectives(last.scores)
             chosen = chosen_by(
                 breeding.selection, objectives, parents.sizes(), 2 * len(mutates), rng
             )
+        elif breeding.n_cases:
+            chosen = lexicase(self._cases(last), 2 * len(mutates), rng)
         children = next_population(parents, merit, self.grammar, breeding, stream, chosen, mutates)
-        return varied(children, mutates, self.grammar, breeding, rng) if varies else children
+        if varies:
+            children = varied(children, mutates, self.grammar, breeding, rng)
+        return resized(children, breeding.n_elites, rng) if breeding.varies_trees else children
+
+    def _drawn(self, last: Generation | None, stream: np.ndarray) -> Population:
+        """A random population. In the first, the user's individuals take the first places."""
+        size, init = self.breeding.population_size, self.breeding.init
+        population = first_population(self.grammar, size, stream)
+        if self.breeding.varies_trees:
+            population = with_random_counts(population, self._rng(last))
+        if last or not init:
+            return population
+        given = population_in(self.grammar, init, self.breeding.varies_trees)
+        return given.followed_by(population.take(np.arange(len(init), size)))
+
+    def _rng(self, last: Generation | None) -> np.random.Generator:
+        return np.random.default_rng([self.seed, len(last.history) if last else 0, 1])
+
+    def _cases(self, last: Generation) -> np.ndarray:
+        end = last.scores.shape[1] - self.breeding.n_further_objectives
+        cases = last.scores[:, end - self.breeding.n_cases : end]
+        return with_parsimony(cases, self.breeding.parsimony, last.population.sizes()[:, None])
+
+    def _crowded_order(self, population: Population, scores: np.ndarray) -> np.ndarray:
+        objectives = self._objectives(scores)
+        return crowded_order(objectives, population.sizes(), self.breeding.size_objective)
 
     def _objectives(self, scores: np.ndarray) -> np.ndarray:
         return objectives_in(scores, self.breeding.n_further_objectives)
@@ -164,5 +196,5 @@ class Search:
     ) -> tuple[Population, np.ndarray]:
         """Children come first, so one that equals a parent replaces it, and trees can drift."""
         everyone, scores = children.followed_by(last.population), np.vstack([scores, last.scores])
-        kept = crowded_order(self._objectives(scores), everyone.sizes())[: len(last.scores)]
+        kept = self._crowded_order(everyone, scores)[: len(last.scores)]
         return everyone.take(kept), scores[kept]

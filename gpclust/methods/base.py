@@ -9,18 +9,22 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from gpclust.formats import fields
 from gpclust.formats.saving import Saveable
 from gpclust.gp.formula import DEPTH_LIMIT, Formula, parse_formula
 from gpclust.gp.plugins.functions import function_set, require_compilable
+from gpclust.gp.plugins.initial import individuals_in, require_depth
+from gpclust.gp.plugins.tree import Tree
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
 from gpclust.gp.sizes import population_bytes
 from gpclust.methods.plugins import check_plugins
 from gpclust.models.protocol import Replay, Structure
+from gpclust.models.terminals import columns_read
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import (
@@ -66,6 +70,7 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
     )
     mutation: Callable[..., Any] | None = parameter(None, callable, None)
     callback: Callable[..., Any] | None = parameter(None, callable, None)
+    init: Any = parameter(None, "array-like", str, Tree, None)
 
     saved_fields: ClassVar[Mapping[str, fields.Field]] = fields.EVOLVED
     # Attributes that are worked out from the fitted ones, and left out of pickles.
@@ -90,6 +95,22 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
 
     def _functions(self) -> tuple[str, ...]:
         return function_set(self.functions)
+
+    def _initial(self, grammar: Grammar) -> list[list[Formula]]:
+        """The individuals in `init`."""
+        individuals = individuals_in(self.init, self._functions())
+        if len(individuals) > self.population_size:
+            raise InputError(f"init has {len(individuals):,} individuals. Raise population_size.")
+        require_depth(individuals, grammar.max_depth)
+        return individuals
+
+    def _initial_formulas(self) -> list[Formula]:
+        return [tree for trees in individuals_in(self.init, self._functions()) for tree in trees]
+
+    def _with_initial_columns(self, columns: ArrayLike, n_features: int) -> list[int]:
+        """These, and any others that `init` reads, such as constant ones."""
+        read = columns_read(self._initial_formulas())
+        return np.union1d(np.array(columns, np.intp), read[read < n_features]).tolist()
 
     def _own_methods(self) -> tuple[Callable[..., object], ...]:
         """The methods that a user's subclass defines. A checkpoint is for that code alone."""

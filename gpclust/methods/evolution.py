@@ -19,6 +19,7 @@ from gpclust.formats.checkpoints import Checkpoint
 from gpclust.formats.plugins import SEARCH_CODE
 from gpclust.gp.breeding import Breeding
 from gpclust.gp.expression import Formula
+from gpclust.gp.plugins.initial import as_texts
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, Search
@@ -145,7 +146,9 @@ def draw_seed(random_state: int | np.random.RandomState | None) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-def breeding_of(estimator: GPClusterer, crossover: str | Callable[..., Any]) -> Breeding:
+def breeding_of(
+    estimator: GPClusterer, grammar: Grammar, crossover: str | Callable[..., Any]
+) -> Breeding:
     return Breeding(
         int(estimator.population_size),
         int(estimator.tournament_size),
@@ -154,6 +157,7 @@ def breeding_of(estimator: GPClusterer, crossover: str | Callable[..., Any]) -> 
         crossover,
         estimator.mutation,
         estimator.selection,
+        init=estimator._initial(grammar),
         is_random=estimator.search == "random",
         max_evaluations=estimator.max_evaluations and int(estimator.max_evaluations),
     )
@@ -166,6 +170,7 @@ def _checkpoint(estimator: GPClusterer, data_digest: str) -> Checkpoint | None:
     for name, value in estimator.get_params(deep=False).items():
         if name not in _FREE_ON_RESUMING:
             settings[name] = _plain(value, name in ("functions", *SEARCH_CODE))
+    settings["init"] = as_texts(estimator.init)
     if own_methods := estimator._own_methods():
         settings["methods' code"] = callable_digest(own_methods)[0]
     return Checkpoint(Path(estimator.checkpoint), settings)

@@ -106,6 +106,10 @@ class Structure(NamedTuple):
     words: Mapping[str, str] = {}  # the meaning of each terminal that is no feature
     formulas_decide: bool = True  # if not, an explanation leaves them out
 
+    @property
+    def has_links(self) -> bool:
+        return any(isinstance(step, LinkToCandidate) for step in self.steps)
+
 
 class Replay(ABC):
     """A fitted model's clustering of its training rows, to be run again with other formulas."""

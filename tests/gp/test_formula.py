@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from gpclust.gp import Tree, TreeGrammar
 from gpclust.gp.formula import DEPTH_LIMIT, evaluate, format_formula, parse_formula
-from gpclust.gp.primitives import Grammar
+from gpclust.gp.primitives import FUNCTIONS, Grammar
 from gpclust.gp.simplify import fold_constants
 from gpclust.runtime.errors import InputError
 from tests import reference
@@ -20,6 +21,19 @@ def test_text_round_trips_and_means_what_the_reference_computes(seed):
             assert parse_formula(text) == formula
             values = evaluate(formula, lambda name: sides[int(name[1]), :, int(name[3])])
             np.testing.assert_array_equal(values, reference.evaluate(text, *sides))
+
+
+def test_any_printed_tree_is_read_back():
+    rng, names = np.random.default_rng(0), ("F0", "I1F12", "radius", "lambda", "in", "inf", "e5")
+    grammar = TreeGrammar(Grammar(names, 1, 4, tuple(FUNCTIONS)))
+    for _ in range(200):
+        constant = rng.normal() * 10.0 ** rng.integers(-300, 300)
+        tree = Tree("own", grammar.random_tree(rng), constant)
+        assert Tree.parse(str(tree)) == tree
+    with pytest.raises(InputError, match=r"'add\(a\)' is not a formula: add takes 2 arguments"):
+        Tree.parse("neg(add(a))")
+    with pytest.raises(InputError, match="A formula is text"):
+        Tree.parse(["F0"])
 
 
 def test_numbers_may_be_negative_whole_or_in_exponent_form():

@@ -1,8 +1,10 @@
 """Plug-ins as a user would write them."""
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
-from gpclust import FormulaClusterer
+from gpclust import FormulaClusterer, PairClusterer
 from gpclust.gp import Primitive, Tree
 
 QUICK = {"population_size": 31, "generations": 4, "n_elites": 2, "random_state": 0}
@@ -51,6 +53,16 @@ class Largest(FormulaClusterer):
         Rows under the floor are noise.
         """
         return np.where(outputs.max(axis=1) > self.floor, outputs.argmax(axis=1), -1)
+
+
+class Strongest(PairClusterer):
+    share: float = 0.5
+
+    def cluster(self, similarities, seed):
+        """The most similar of all pairs are joined."""
+        rows, ranks = np.nonzero(similarities >= np.quantile(similarities, 1 - self.share))
+        edges = np.ones(len(rows)), (rows, self.candidates_[rows, ranks])
+        return connected_components(csr_array(edges, (len(similarities),) * 2))[1]
 
 
 EVERYTHING = {

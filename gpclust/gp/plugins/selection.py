@@ -11,7 +11,7 @@ import numpy as np
 from gpclust.compilation.jit import kernel
 from gpclust.runtime.errors import InputError
 
-SELECTIONS = ("tournament", "nsga2")
+SELECTIONS = ("tournament", "nsga2", "lexicase")
 
 
 def objectives_in(scores: np.ndarray, n_further: int) -> np.ndarray:
@@ -40,23 +40,24 @@ def merit_in_order(objectives: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return merit
 
 
-def pareto_ranks(objectives: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Each individual's front, from 0, with fewer nodes as one more objective.
+def pareto_ranks(objectives: np.ndarray, sizes: np.ndarray, by_size: bool = True) -> np.ndarray:
+    """Each individual's front, from 0, with fewer nodes as one more objective if `by_size`.
 
     Populations are full of copies, which would crowd out all else. So an individual that repeats
     an earlier one's values comes after every front, and one that failed after those.
     """
-    points = np.column_stack([objectives, -sizes])
+    points = np.column_stack([objectives, -sizes]) if by_size else objectives
     order = np.lexsort(-points.T[::-1])
     ranks = np.empty(len(order), np.int64)
     ranks[order] = _fronts(np.ascontiguousarray(points[order]))
     return np.where(objectives[:, 0] == -np.inf, 2 * len(ranks) + sizes, ranks)
 
 
-def crowded_order(objectives: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def crowded_order(objectives: np.ndarray, sizes: np.ndarray, by_size: bool = True) -> np.ndarray:
     """NSGA-II's order, the best first: by front, and then by the room around each in its front."""
-    ranks, room = pareto_ranks(objectives, sizes), np.zeros(len(sizes))
-    for values in np.nan_to_num(np.column_stack([objectives, sizes]).T, neginf=0.0):
+    ranks, room = pareto_ranks(objectives, sizes, by_size), np.zeros(len(sizes))
+    points = np.column_stack([objectives, sizes]) if by_size else objectives
+    for values in np.nan_to_num(points.T, neginf=0.0):
         order = np.lexsort((values, ranks))
         ordered, is_new = values[order], np.diff(ranks[order]) != 0
         starts, ends = np.append(True, is_new), np.append(is_new, True)

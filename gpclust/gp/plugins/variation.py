@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from gpclust.gp.breeding import Breeding
-from gpclust.gp.plugins.tree import Tree, TreeGrammar
-from gpclust.gp.population import NewNode, Population, new_node
+from gpclust.gp.plugins.tree import Tree, TreeGrammar, nodes_as_trees
+from gpclust.gp.population import ABSENT, NewNode, Population, new_node
 from gpclust.gp.primitives import CONSTANT, TERMINAL, Grammar, code_of, primitive_of
 from gpclust.runtime.errors import InputError
 
@@ -19,7 +19,7 @@ def varied(
     rng: np.random.Generator,
 ) -> Population:
     """After the elites, children come in pairs, and `mutates` has a flag for each pair."""
-    trees, view = _Trees(children, grammar), TreeGrammar(grammar)
+    trees, view = _Trees(children, grammar, breeding.varies_trees), TreeGrammar(grammar)
     for pair, first in enumerate(range(breeding.n_elites, len(children), 2)):
         places = range(first, min(first + 2, len(children)))
         if mutates[pair] and breeding.mutation:
@@ -39,15 +39,15 @@ def varied(
 class _Trees:
     """A population as `Tree`s, of which only the new nodes are encoded again."""
 
-    def __init__(self, population: Population, grammar: Grammar) -> None:
+    def __init__(self, population: Population, grammar: Grammar, varies_trees: bool) -> None:
         self._population, self._grammar = population, grammar
+        self._lengths = range(1 if varies_trees else grammar.n_trees, grammar.n_trees + 1)
         self._functions = {(f, primitive_of(f).arity): code_of(f) for f in grammar.functions}
         self._terminals = {name: index for index, name in enumerate(grammar.terminals)}
-        self._roots, self._new = population.roots.tolist(), list[NewNode]()
+        rows = zip(population.roots.tolist(), population.has_tree().sum(axis=1), strict=True)
+        self._roots, self._new = [roots[:count] for roots, count in rows], list[NewNode]()
         # By node number. Holding them also keeps their ids apart.
-        self._trees = population.decode_nodes(
-            grammar.terminals, Tree, lambda name, children: Tree(str(name), *children)
-        )
+        self._trees = nodes_as_trees(population, grammar.terminals)
         self._numbers = {id(tree): number for number, tree in enumerate(self._trees)}
 
     def get(self, place: int) -> list[Tree]:
@@ -55,18 +55,24 @@ class _Trees:
 
     def put(self, place: int, individual: Any, operator: str) -> None:
         """As with the built-in operators, a tree that would be too deep stays as it was."""
-        is_list = isinstance(individual, list | tuple) and len(individual) == self._grammar.n_trees
+        is_list = isinstance(individual, list | tuple) and len(individual) in self._lengths
         if not (is_list and all(isinstance(tree, Tree) for tree in individual)):
+            length = " to ".join(map(str, sorted({self._lengths[0], self._lengths[-1]})))
             raise InputError(
                 f"{operator} must give each individual as a list of Trees of length "
-                f"{self._grammar.n_trees}, not as {individual!r:.60}."
+                f"{length}, not as {individual!r:.60}."
             )
+        before, self._roots[place] = self._roots[place], []
         for index, tree in enumerate(individual):
             if tree.depth <= self._grammar.max_depth:
-                self._roots[place][index] = self._number(tree, operator)
+                self._roots[place].append(self._number(tree, operator))
+            elif index < len(before):
+                self._roots[place].append(before[index])
 
     def population(self) -> Population:
-        return self._population.extended(self._new, self._roots)
+        absent, room = len(self._trees), self._grammar.n_trees
+        roots = [own + [absent] * (room - len(own)) for own in self._roots]
+        return self._population.extended([*self._new, new_node(CONSTANT, ABSENT, ())], roots)
 
     def _number(self, tree: Tree, operator: str) -> int:
         if id(tree) not in self._numbers:

@@ -1,23 +1,25 @@
 """The problem of a user's own method: compiled trees, and then their Python."""
 
 import copy
+import math
 import pickle
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gpclust.compilation.shipping import ship
-from gpclust.geometry.kmeans.tiles import in_tiles
+from gpclust.compilation.simd import aligned_empty
+from gpclust.geometry.kmeans.tiles import TILE, in_tiles
 from gpclust.gp.evaluation.columns import evaluate_columns
 from gpclust.gp.formula import Formula, evaluate
 from gpclust.gp.population import Population
 from gpclust.methods.objectives.front import Judged
-from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
+from gpclust.methods.objectives.partitions import PartitionScorer
 from gpclust.metrics.noise import NOISE, number_by_first_row
 from gpclust.metrics.quality import cluster_quality
 from gpclust.models.protocol import Replay
@@ -25,17 +27,34 @@ from gpclust.models.terminals import side_and_column
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.threads import Threads
 
-Terminals = dict[str, np.ndarray]
 BATCH_BYTES = 64 << 20
 _LARGEST_OUTPUT = 1e100  # Squares of more would overflow in a distance.
 
 
-class UserMethod(Protocol):
-    """The user's code in a `FormulaClusterer`."""
+class Terminals(NamedTuple):
+    """What leaves may read. `read` gives values that broadcast to `shape`: a row's, or a pair's."""
 
-    default_objective: Callable[..., Any]
+    names: tuple[str, ...]
+    read: Callable[[str], np.ndarray]
+    shape: tuple[int, ...]
 
-    def cluster(self, outputs: np.ndarray, seed: int) -> ArrayLike | None: ...
+    def outputs(self, formulas: Sequence[Formula]) -> np.ndarray:
+        """With a last axis for the formulas."""
+        values = (evaluate(formula, self.read) for formula in formulas)
+        return np.stack([np.broadcast_to(each, self.shape) for each in values], axis=-1)
+
+    def tiles(self) -> np.ndarray:
+        n_tiles = -(-math.prod(self.shape) // TILE)
+        tiles = aligned_empty((n_tiles, len(self.names), TILE), np.float64)
+        for place, name in enumerate(self.names):
+            tiles[:, [place]] = in_tiles(self.outputs([name]).reshape(-1, 1), np.float64)
+        return tiles
+
+
+class Labeller(Protocol):
+    """The way from an individual's outputs to its labels."""
+
+    def _labels(self, outputs: np.ndarray, seed: int) -> ArrayLike | None: ...
 
 
 def checked_terminals(given: object, X: np.ndarray) -> Terminals:
@@ -54,19 +73,15 @@ def checked_terminals(given: object, X: np.ndarray) -> Terminals:
             raise InputError(
                 f"Names such as {name!r} are kept for the columns. Rename the terminal."
             )
-    return {name: values.astype(np.float64) for name, values in terminals.items()}
+    columns = {name: values.astype(np.float64) for name, values in terminals.items()}
+    return Terminals(tuple(columns), columns.__getitem__, (len(X),))
 
 
-def outputs_of(formulas: list[Formula], terminals: Terminals) -> np.ndarray:
-    shape = next(iter(terminals.values())).shape
-    values = (evaluate(formula, terminals.__getitem__) for formula in formulas)
-    return np.column_stack([np.broadcast_to(column, shape) for column in values])
-
-
-def labels_of(method: UserMethod, outputs: np.ndarray, seed: int) -> np.ndarray | None:
+def labels_of(
+    cluster: Callable[[np.ndarray, int], ArrayLike | None], outputs: np.ndarray, seed: int
+) -> np.ndarray | None:
     """Labels from 0 in order of first row, and -1 for noise; or None for an unusable individual."""
-    is_usable = np.abs(outputs).max() <= _LARGEST_OUTPUT
-    if not is_usable or (answer := method.cluster(outputs, seed)) is None:
+    if not is_usable(outputs) or (answer := cluster(outputs, seed)) is None:
         return None
     labels = np.asarray(answer)
     if labels.shape != outputs.shape[:1] or labels.dtype.kind not in "biu":
@@ -77,51 +92,56 @@ def labels_of(method: UserMethod, outputs: np.ndarray, seed: int) -> np.ndarray 
     return number_by_first_row(labels)[0]
 
 
+def is_usable(outputs: np.ndarray) -> bool:
+    return bool(np.abs(outputs).max() <= _LARGEST_OUTPUT)
+
+
 @dataclass(eq=False)
 class FormulaProblem:
     terminals: Terminals
-    method: UserMethod
+    method: Labeller
     seed: int
     scorer: PartitionScorer
-    # Whether the objective is the method's own, which may read whatever `cluster` left behind.
-    has_own_objective: bool
+    # Whether the objective is the method's `default_objective`, and may read what `cluster` left.
+    has_own_objective: bool = False
 
     @property
     def digest(self) -> str:
         return self.scorer.digest
 
     def score(self, programs: Population, threads: Threads) -> np.ndarray:
-        n_rows, n_trees = len(next(iter(self.terminals.values()))), programs.roots.shape[1]
-        scores = np.tile(failed_scores(), (len(programs), 1))
+        shape, n_trees, tiles = self.terminals.shape, programs.roots.shape[1], self._tiles
+        scores, size = np.tile(self.scorer.failed(), (len(programs), 1)), math.prod(shape)
 
         def work(start: int, stop: int) -> None:
             method = copy.copy(self.method)  # No other thread can then change its attributes.
-            values, places = evaluate_columns(programs.take(np.arange(start, stop)), self._tiles)
+            values, places = evaluate_columns(programs.take(np.arange(start, stop)), tiles)
             for individual, trees in enumerate(places.reshape(-1, n_trees), start):
-                scores[individual] = self._outcome(method, values[trees, :n_rows].T)[1]
+                outputs = values[trees, :size].T.reshape(*shape, n_trees)
+                scores[individual] = self._outcome(method, outputs)[1]
 
-        step = min(BATCH_BYTES // (8 * n_rows * n_trees), -(-len(programs) // (4 * threads.count)))
+        step = min(BATCH_BYTES // (8 * size * n_trees), -(-len(programs) // (4 * threads.count)))
         threads.share(work, len(programs), max(step, 1))
         return scores
 
     def judge(self, formulas: list[Formula]) -> Judged:
-        return Judged(formulas, *self._outcome(self.method, outputs_of(formulas, self.terminals)))
+        return Judged(formulas, *self._outcome(self.method, self.terminals.outputs(formulas)))
 
     def fitness(self, labels: np.ndarray) -> float:
         return cluster_quality(self.scorer.X, labels, tables=self.scorer.tables).fitness
 
-    def _outcome(self, method: UserMethod, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _outcome(self, method: Any, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An individual's labels and scores."""
-        labels = labels_of(method, outputs.copy(), self.seed)
+        labels = labels_of(method._labels, outputs.copy(), self.seed)
         if labels is None:
-            return np.full(len(outputs), NOISE), failed_scores()
+            return np.full(len(outputs), NOISE), self.scorer.failed()
         if self.has_own_objective:
             return labels, self.scorer.scores_by(method.default_objective, labels, outputs)
         return labels, self.scorer.scores(labels, outputs)
 
     @cached_property
     def _tiles(self) -> np.ndarray:
-        return in_tiles(np.column_stack(list(self.terminals.values())), np.float64)
+        return self.terminals.tiles()
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: value for name, value in vars(self).items() if name != "_tiles"}
@@ -135,10 +155,10 @@ class FormulaReplay(Replay):
     """Formulas are kept if they give the same partition."""
 
     def __init__(
-        self, terminals: Terminals, method: UserMethod, seed: int, formulas: list[Formula]
+        self, labels_by: Callable[[list[Formula]], np.ndarray | None], formulas: list[Formula]
     ) -> None:
-        self._terminals, self._method, self._seed = terminals, method, seed
-        self._labels: Any = self._labels_by(formulas)
+        self._labels_by = labels_by
+        self._labels: Any = labels_by(formulas)
 
     def keeps(self, formulas: list[Formula]) -> bool:
         labels = self._labels_by(formulas)
@@ -146,6 +166,3 @@ class FormulaReplay(Replay):
 
     def labels(self) -> np.ndarray:
         return self._labels
-
-    def _labels_by(self, formulas: list[Formula]) -> np.ndarray | None:
-        return labels_of(self._method, outputs_of(formulas, self._terminals), self._seed)

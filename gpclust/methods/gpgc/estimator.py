@@ -1,47 +1,41 @@
 """GPGC, as published by Lensen, Xue and Zhang (Evolutionary Computation, 2020)."""
 
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from gpclust.formats import fields
 from gpclust.geometry.components import link_components
-from gpclust.geometry.neighbors import RowIndex, nearest_neighbors
+from gpclust.geometry.neighbors import nearest_neighbors
 from gpclust.geometry.tables import (
     CONNECTEDNESS_NEIGHBORS,
     NeighborTables,
-    default_candidates,
     ensure_tables,
 )
-from gpclust.gp.breeding import CROSSOVERS
 from gpclust.gp.formula import Formula
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
+from gpclust.methods.formula.problem import FormulaProblem
+from gpclust.methods.gpgc.aggregates import aggregated
 from gpclust.methods.gpgc.declaration import TRAITS
-from gpclust.methods.gpgc.problem import GraphProblem
-from gpclust.methods.graph.links import choose_links, every_pair, links_by, similarities
+from gpclust.methods.gpgc.pair_model import PairModel, terminals_of_pairs
+from gpclust.methods.gpgc.problem import GraphProblem, Linking
+from gpclust.methods.graph.links import choose_links, links_by, similarities
 from gpclust.methods.graph.replay import LinkReplay
-from gpclust.methods.objectives.estimator import ObjectiveClusterer
+from gpclust.methods.objectives.cases import FitnessByRow
 from gpclust.methods.objectives.front import FRONT_FIELDS, Judge, Judged
-from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
+from gpclust.methods.objectives.partitions import PartitionScorer, takes_outputs
 from gpclust.models.protocol import LinkToCandidate, Structure
-from gpclust.models.terminals import pair_terminals
-from gpclust.runtime.errors import InputError
-from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
+from gpclust.runtime.sklearn_internals import at_least, parameter
 from gpclust.runtime.threads import thread_count
-from gpclust.tables.preparation import new_rows
-
-_SINGLE_TREE_DEPTH, _MULTI_TREE_DEPTH = 7, 5
 
 
 @dataclass(eq=False, repr=False)
-class GPGC(ObjectiveClusterer[GraphProblem]):
+class GPGC(PairModel[GraphProblem]):
     """Graph clustering with an evolved similarity function. It finds the number of clusters.
 
     Each row links to the most similar of its nearest neighbours, and the clusters are the
@@ -50,7 +44,9 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
     Parameters
     ----------
     n_trees : int
-        The formulas that are summed. 5 to 8 do best; 1 is the paper's single-tree method.
+        The number of formulas. 5 to 8 do best; 1 is the paper's single-tree method.
+    aggregate : {"sum", "mean", "max", "min", "product"}
+        How their values combine into the similarity. The paper sums them.
     crossover : {"all-index", "same-index", "random-index"} or callable
         Which trees of two parents are crossed: every pair at the same index, one such pair, or
         any one of each. With one tree there is no choice to make. Your own is
@@ -63,19 +59,25 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
     functions : list of str and Primitive, optional
         By default the paper's: add, sub, mul, div, absadd, abssub, max, min and ifpos. There are
         also sqrt, log, exp, square, abs, neg, tanh, sin and cos. One listed twice is drawn twice
-        as often. docs/extending.md has more on this and the next five.
+        as often. docs/extending.md has more on this and the next seven.
     objective : callable, optional
         `objective(X, labels)`, or with a third parameter for the neighbour tables, on the scaled
         rows. It returns a number or a tuple of them, to be maximised in place of the fitness.
+        A parameter named `outputs` gets the trees' values, as (rows, candidates, trees).
     parsimony : float
         Each node of an individual makes its objective worse by this share. Try 1e-4 to 1e-2.
-    selection : {"tournament", "nsga2"} or callable
-        "nsga2" trades the objectives against size, and leaves a `front_` to `select` from. Your
-        own is `selection(objectives, sizes, count, rng)`, which returns `count` parents' places.
+    selection : {"tournament", "nsga2", "lexicase"} or callable
+        "nsga2" trades the objectives against each other, and leaves a `front_` to `select` from.
+        "lexicase" compares errors case by case. Your own is
+        `selection(objectives, sizes, count, rng)`, which returns `count` parents' places.
+    size_objective : bool
+        Whether "nsga2" has fewer nodes as one more objective.
     mutation : callable, optional
         `mutation(trees, rng, grammar)`, from a list of `Tree` to another.
     callback : callable, optional
         `callback(progress)` after each generation. If it returns True, the search stops.
+    init : list of str or Tree, or a list of such lists, optional
+        Individuals for the first population, such as an earlier model's `formulas_`.
     population_size, generations : int
         The first population counts as a generation. With `generations=None`, only
         `max_evaluations` ends the search.
@@ -134,17 +136,9 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
         The scaled training rows, which `predict` needs.
     """
 
-    n_trees: int = parameter(7, at_least(1))
-    crossover: str | Callable[..., Any] = parameter(
-        "all-index", StrOptions({*CROSSOVERS}), callable
-    )
-    n_candidates: int | None = parameter(None, at_least(1), None)
     n_neighbors: int = parameter(CONNECTEDNESS_NEIGHBORS, at_least(1))
-    _: KW_ONLY
-    objective: Callable[..., Any] | None = parameter(None, callable, None)
 
     traits = TRAITS
-    _caches = ("_index",)
     saved_fields: ClassVar[Mapping[str, fields.Field]] = {
         **fields.EVOLVED,
         "labels_": fields.Indices(("rows",), into="clusters", training=True),
@@ -154,72 +148,58 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
         **FRONT_FIELDS,
     }
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """The cluster of each row's most similar candidate. A training row keeps its own label."""
-        rows = new_rows(self, X)
-        self._require_rows()
-        nearest = self._index.nearest(rows, self.n_candidates_, self.n_jobs)
-        links = choose_links(self._parsed(), rows, self.rows_, nearest.indices)
-        return self.labels_[np.where(nearest.distances[:, 0] == 0, nearest.indices[:, 0], links)]
-
-    def similarity(self, A: ArrayLike, B: ArrayLike | None = None) -> np.ndarray:
-        """The evolved similarity of each row of A (as I0) to each row of B (as I1; A by default).
-
-        It is not symmetric, and was only trained to rank a row's nearest neighbours.
-        """
-        first = new_rows(self, A)
-        second = first if B is None else new_rows(self, B)
-        return similarities(self._parsed(), first, second, every_pair(first, second))
-
-    @cached_property
-    def _index(self) -> RowIndex:
-        return RowIndex(self.rows_)
-
-    def _grammar(self, X: np.ndarray, columns: list[int]) -> Grammar:
-        depth = self.max_depth or (_SINGLE_TREE_DEPTH if self.n_trees == 1 else _MULTI_TREE_DEPTH)
-        return Grammar(pair_terminals(columns), int(self.n_trees), int(depth), self._functions())
-
-    def _candidate_count(self, n_rows: int) -> int:
-        return min(int(self.n_candidates or default_candidates(n_rows)), n_rows - 1)
-
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:
         width = min(max(self._candidate_count(n_rows), self.n_neighbors), n_rows)
         tables, features = 48 * width, 20 * n_features
         choices = 2 * self.population_size * (1 + (width > 256))
-        return n_rows * (tables + features + choices + 200 * thread_count(self.n_jobs))
+        linking = n_rows * (tables + features + choices + 200 * thread_count(self.n_jobs))
+        if self.objective and takes_outputs(self.objective):
+            return linking + self._outputs_bytes(n_rows, n_features)
+        return linking
 
     def _problem(
         self, X: np.ndarray, columns: list[int], tables: NeighborTables | None, seed: int
     ) -> GraphProblem:
         n_candidates = self._candidate_count(len(X))
         tables = ensure_tables(X, width := max(n_candidates, self.n_neighbors), tables, self.n_jobs)
-        scorer = None
-        if self.objective:
-            scorer = PartitionScorer(self.objective, X, tables, width)
-            if scorer.takes_outputs:
-                raise InputError(
-                    "GPGC's trees give no outputs for a row. Leave that parameter out."
-                )
+        scorer = by_outputs = None
+        if self._has_scorer():
+            objective = self.objective or FitnessByRow(tables, self.n_neighbors)
+            scorer = PartitionScorer(objective, X, tables, width, self._n_cases())
+        if scorer and scorer.takes_outputs:
+            candidates = tables.indices[:, :n_candidates]
+            terminals = terminals_of_pairs(X, columns, candidates)
+            by_outputs = FormulaProblem(
+                terminals, Linking(candidates, self.aggregate), seed, scorer
+            )
         # float32 is twice as fast, but only features in [0, 1] are sure to suit it.
         dtype = np.float32 if self.scale else np.float64
-        return GraphProblem(X[:, columns], tables, n_candidates, self.n_neighbors, dtype, scorer)
+        return GraphProblem(
+            X[:, columns],
+            tables,
+            n_candidates,
+            self.n_neighbors,
+            dtype,
+            scorer,
+            self.aggregate,
+            by_outputs,
+        )
 
     def _judge(self, X: np.ndarray, problem: GraphProblem, grammar: Grammar) -> Judge:
         candidates = problem.candidates()
 
         def judge(formulas: list[Formula]) -> Judged:
-            similarity = similarities(formulas, X, X, candidates)
+            similarity = similarities(aggregated(formulas, self.aggregate), X, X, candidates)
             labels = link_components(links := links_by(similarity, candidates))
-            if grammar.own and not np.isfinite(similarity).all():
-                scores = failed_scores()[: None if problem.scorer else 1]
+            if problem.by_outputs:
+                scores = problem.by_outputs.judge(formulas).scores
+            elif grammar.own and not np.isfinite(similarity).all():
+                scores = problem.scorer.failed() if problem.scorer else np.array([-np.inf])
             else:
                 scores = problem.exact_scores(labels)
             return Judged(formulas, labels, scores, {"links_": links})
 
         return judge
-
-    def _keep_rows(self, X: np.ndarray) -> None:
-        self.rows_, self._index, self.n_candidates_ = X, RowIndex(X), self._candidate_count(len(X))
 
     def _last_resort(
         self, X: np.ndarray, problem: GraphProblem, grammar: Grammar, last: Generation
@@ -240,9 +220,9 @@ class GPGC(ObjectiveClusterer[GraphProblem]):
 
     def structure(self) -> Structure:
         steps = [LinkToCandidate(self.n_candidates_)]
-        return Structure(self._parsed(), True, steps, np.arange(self.preparation_.n_features))
+        return Structure(self._summands(), True, steps, np.arange(self.preparation_.n_features))
 
     def replay(self, rows: np.ndarray) -> LinkReplay:
         candidates = nearest_neighbors(rows, self.n_candidates_, self.n_jobs)
-        links = choose_links(self._parsed(), rows, rows, candidates.indices)
+        links = choose_links(self._summands(), rows, rows, candidates.indices)
         return LinkReplay(rows, candidates, links)

@@ -1,17 +1,22 @@
 """GPGC's problem: the tables of a dataset, and the paper's fitness of each individual on them."""
 
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from gpclust.compilation.jit import kernel
 from gpclust.compilation.simd import LANES, aligned_empty
+from gpclust.geometry.components import link_components
 from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.known_scores import KnownScores
 from gpclust.gp.population import Population
+from gpclust.methods.formula.problem import FormulaProblem
+from gpclust.methods.gpgc.aggregates import aggregated_outputs, aggregated_programs
 from gpclust.methods.graph.choices import choose_candidates, pair_inputs, scores_by_choices
+from gpclust.methods.graph.links import links_by
 from gpclust.methods.graph.partitions import follow_links
-from gpclust.methods.objectives.partitions import PartitionScorer, failed_scores
+from gpclust.methods.objectives.partitions import PartitionScorer
 from gpclust.metrics.partition_scores import (
     MEASURES,
     Tally,
@@ -25,8 +30,22 @@ from gpclust.runtime.digests import array_digest
 from gpclust.runtime.threads import Threads
 
 
+class Linking(NamedTuple):
+    """GPGC's way from the trees' outputs to labels."""
+
+    candidates: np.ndarray
+    aggregate: str
+
+    def _labels(self, outputs: np.ndarray, seed: int) -> np.ndarray:
+        similarity = aggregated_outputs(outputs, self.aggregate)
+        return link_components(links_by(similarity, self.candidates))
+
+
 class GraphProblem:
-    """Scores are rows of MEASURES, or `scorer`'s, in float64. Formulas run in `dtype`."""
+    """Scores are rows of MEASURES, or `scorer`'s, in float64. Formulas run in `dtype`.
+
+    The kernels keep no tree's values, so an objective that asks for them is left to `by_outputs`.
+    """
 
     def __init__(
         self,
@@ -36,8 +55,10 @@ class GraphProblem:
         n_neighbors: int,
         dtype: type = np.float32,
         scorer: PartitionScorer | None = None,
+        aggregate: str = "sum",
+        by_outputs: FormulaProblem | None = None,
     ) -> None:
-        self.scorer = scorer
+        self.scorer, self.aggregate, self.by_outputs = scorer, aggregate, by_outputs
         self.tables = order_along_tree(tables, n_neighbors, max(n_candidates, n_neighbors))
         candidates = self.tables.indices[:, :n_candidates]
         no_pairs = np.empty((0, *candidates.shape))
@@ -46,9 +67,14 @@ class GraphProblem:
 
     @cached_property
     def digest(self) -> str:
-        return self.scorer.digest if self.scorer else array_digest(*self.tables, *self.inputs)
+        if self.scorer:
+            return self.scorer.digest
+        return array_digest(*self.tables, *self.inputs, np.array(self.aggregate))
 
     def score(self, programs: Population, threads: Threads) -> np.ndarray:
+        if self.by_outputs:
+            return self.by_outputs.score(programs, threads)
+        programs = aggregated_programs(programs, self.aggregate)
         choices, undefined = choose_candidates(self.inputs, programs, threads)
         if self.scorer:
             scores = self._own_scores(self.scorer, choices, undefined, threads)
@@ -64,7 +90,7 @@ class GraphProblem:
     def _own_scores(
         self, scorer: PartitionScorer, choices: np.ndarray, undefined: np.ndarray, threads: Threads
     ) -> np.ndarray:
-        scores = np.tile(failed_scores(), (len(undefined), 1))
+        scores = np.tile(scorer.failed(), (len(undefined), 1))
         places = np.argsort(self.tables.order)
 
         def work(start: int, stop: int) -> None:

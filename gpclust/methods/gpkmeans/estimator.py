@@ -11,10 +11,13 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from gpclust.formats import fields
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ensure_tables
-from gpclust.gp.breeding import CROSSOVERS
+from gpclust.gp.breeding import CROSSOVERS, Breeding
+from gpclust.gp.formula import DEPTH_LIMIT, joined
 from gpclust.gp.plugins.functions import function_set
+from gpclust.gp.plugins.initial import require_depth
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
+from gpclust.methods.gpkmeans.cases import BY_ROW
 from gpclust.methods.gpkmeans.declaration import TRAITS
 from gpclust.methods.gpkmeans.model import construct, nearest_centres, require_no_overflow
 from gpclust.methods.gpkmeans.objectives import OBJECTIVES, table_bytes
@@ -33,7 +36,7 @@ from gpclust.tables.preparation import new_rows
 
 _DEPTH = 8
 # About one random tree in nine is constant, so few individuals with more trees would be usable.
-_MOST_TREES = 32
+_TREE_COUNTS = Interval(Integral, 1, 32, closed="both")
 _WIDEST_VECTOR = 128
 
 
@@ -58,20 +61,22 @@ class GPKMeans(
         Maximise the closeness of the pairs in a cluster, or minimise the summed distance to the
         centroids. "intra" is the faster beyond some thousands of rows. A callable is as for `GPGC`,
         and may ask for the constructed features with a parameter named `outputs`.
-    n_trees : int
-        The multi-tree representation's number of features; at most 32.
+    n_trees : int or "auto"
+        The multi-tree representation's number of features; at most 32. With "auto" the number
+        evolves too, from 1 to `max_trees`. Add a `parsimony` to prefer few.
     max_width : int
         The vector representation's most features; at most 128. A longer vector is cut.
-    max_clusters : int
+    max_clusters, max_trees : int
         The most that "auto" considers.
     parsimony : float
         Each node of a program makes its objective worse by this share. 1e-4 to 1e-3 are worth
         trying: 1e-3 leaves little more than a selection of columns.
     crossover : {"random-index", "same-index", "all-index"} or callable
-    functions, selection, mutation, callback
+    functions, selection, size_objective, mutation, callback, init
         As for `GPGC`. The vector representation adds `concat` to the functions.
-    population_size, generations, tournament_size, n_elites, mutation_rate, scale, random_state, \
-verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
+    population_size, generations, max_evaluations, search, tournament_size, n_elites, \
+mutation_rate, scale, random_state, verbose, n_jobs, client, time_limit, checkpoint, \
+checkpoint_interval
         As for `GPGC`.
     max_depth : int, optional
         A lone leaf has depth 1. By default 8; at most 12.
@@ -79,7 +84,7 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-    n_clusters_ : int
+    n_clusters_, n_trees_ : int
     formulas_ : list of str
         One for each constructed feature. `F3` is scaled column 3.
     cluster_centers_ : ndarray of shape (n_clusters, n_formulas)
@@ -92,7 +97,7 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
         The columns that the formulas read.
     history_ : DataFrame
         A row for each generation. Its "fitness" is the objective, so it falls for "intra".
-    front_, stop_reason_, seed_, scaling_
+    front_, n_evaluations_, stop_reason_, seed_, scaling_
         As for `GPGC`.
     """
 
@@ -102,7 +107,8 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
         "connectedness", StrOptions({"connectedness", "intra"}), callable
     )
     _: KW_ONLY
-    n_trees: int = parameter(7, Interval(Integral, 1, _MOST_TREES, closed="both"))
+    n_trees: int | str = parameter(7, _TREE_COUNTS, StrOptions({"auto"}))
+    max_trees: int = parameter(16, _TREE_COUNTS)
     max_width: int = parameter(32, Interval(Integral, 1, _WIDEST_VECTOR, closed="both"))
     max_clusters: int = parameter(50, at_least(2))
     crossover: str | Callable[..., Any] = parameter(
@@ -134,13 +140,36 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
         return features
 
     @property
+    def n_trees_(self) -> int:
+        """The number of constructed features."""
+        return len(self.formulas_)
+
+    @property
     def _n_features_out(self) -> int:
         return len(self.formulas_)
 
     def _grammar(self, X: np.ndarray, columns: list[int]) -> Grammar:
         terminals, depth = row_terminals(columns), int(self.max_depth or _DEPTH)
-        n_trees = 1 if self.representation == "vector" else int(self.n_trees)
+        n_trees = 1 if self.representation == "vector" else self._most_features()
         return Grammar(terminals, n_trees, depth, self._functions())
+
+    def _most_features(self) -> int:
+        if self.representation == "vector":
+            return int(self.max_width)
+        return int(self.max_trees if self.n_trees == "auto" else self.n_trees)
+
+    def _room_for(self, n_formulas: int) -> dict[str, int]:
+        return {"max_width" if self.representation == "vector" else "n_trees": n_formulas}
+
+    def _breeding(self, grammar: Grammar) -> Breeding:
+        breeding = super()._breeding(grammar)
+        if self.representation != "vector":
+            return breeding._replace(varies_trees=self.n_trees == "auto")
+        if any(len(trees) > self.max_width for trees in breeding.init):
+            raise InputError("An individual in init has more formulas than max_width.")
+        init = [[joined("concat", trees)] if trees else [] for trees in breeding.init]
+        require_depth(init, DEPTH_LIMIT)
+        return breeding._replace(init=init)
 
     def _functions(self) -> tuple[str, ...]:
         return function_set(self.functions, joins_vectors=self.representation == "vector")
@@ -160,7 +189,7 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
             raise InputError(
                 f"n_clusters={n_clusters} is more than the data's {n_rows} rows. Lower n_clusters."
             )
-        width = int(self.max_width if is_vector else self.n_trees)
+        width = self._most_features()
         return FeatureSettings(self._objective_name(), n_clusters, is_auto, width, is_vector, seed)
 
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:
@@ -176,8 +205,9 @@ verbose, n_jobs, client, time_limit, checkpoint, checkpoint_interval
     ) -> FeatureProblem:
         tables = ensure_tables(X, CONNECTEDNESS_NEIGHBORS, tables, self.n_jobs)
         scorer = None
-        if callable(self.objective):
-            scorer = PartitionScorer(self.objective, X, tables, CONNECTEDNESS_NEIGHBORS)
+        if self._has_scorer():
+            own = self.objective if callable(self.objective) else BY_ROW[self._objective_name()]
+            scorer = PartitionScorer(own, X, tables, CONNECTEDNESS_NEIGHBORS, self._n_cases())
         return FeatureProblem(X, columns, tables, self._settings(len(X), seed), scorer)
 
     def _judge(self, X: np.ndarray, problem: FeatureProblem, grammar: Grammar) -> Judge:

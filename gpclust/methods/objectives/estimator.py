@@ -2,8 +2,9 @@
 
 import copy
 import time
+import warnings
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral, Real
@@ -12,16 +13,23 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from gpclust.execution.problem import Problem
 from gpclust.geometry.tables import NeighborTables
+from gpclust.gp.breeding import Breeding
 from gpclust.gp.expression import Formula, count_nodes
 from gpclust.gp.formula import format_formula
+from gpclust.gp.plugins.functions import listed
+from gpclust.gp.plugins.initial import functions_in, individuals_in
 from gpclust.gp.plugins.selection import SELECTIONS, with_parsimony
-from gpclust.gp.primitives import Grammar
+from gpclust.gp.plugins.tree import Tree
+from gpclust.gp.primitives import Grammar, OwnName
 from gpclust.gp.search import Generation
+from gpclust.gp.simplify import depth_of
 from gpclust.methods.base import GPClusterer
 from gpclust.methods.evolution import Evolution, breeding_of
 from gpclust.methods.objectives.front import (
@@ -32,7 +40,7 @@ from gpclust.methods.objectives.front import (
     best_judged,
     build_front,
 )
-from gpclust.methods.objectives.partitions import N_FURTHER
+from gpclust.methods.objectives.partitions import N_CASES, N_FURTHER
 from gpclust.models.terminals import columns_read
 from gpclust.runtime.digests import array_digest
 from gpclust.runtime.errors import InputError
@@ -63,6 +71,7 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
     selection: str | Callable[..., Any] = parameter(
         "tournament", StrOptions({*SELECTIONS}), callable
     )
+    size_objective: bool = parameter(True, "boolean")
     if TYPE_CHECKING:  # A subclass has these parameters, in an order of its own.
         crossover: str | Callable[..., Any]
         objective: str | Callable[..., Any] | None
@@ -77,13 +86,11 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
         self._check_parameters()
         prepared = prepare(self, X)
         rows, digest = prepared.rows, array_digest(prepared.rows)
-        grammar = self._grammar(rows, prepared.varying)
+        columns = self._with_initial_columns(prepared.varying, rows.shape[1])
+        grammar = self._grammar(rows, columns)
         self._require_memory(rows, grammar)
-        evolution = Evolution(self, digest, started)
-        problem = self._problem(rows, prepared.varying, tables, evolution.seed)
-        breeding = breeding_of(self, self.crossover)._replace(
-            n_further_objectives=self._n_further_objectives(), parsimony=float(self.parsimony)
-        )
+        breeding, evolution = self._breeding(grammar), Evolution(self, digest, started)
+        problem = self._problem(rows, columns, tables, evolution.seed)
         judge = self._judge(rows, problem, grammar)
 
         def labels_of(trees: list[Formula]) -> np.ndarray:
@@ -91,12 +98,44 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
 
         evolution.run(problem, grammar, breeding, self._status, labels_of, self._sign())
         self.preparation_ = prepared.preparation
-        self._keep_rows(rows)
+        self._keep_rows(rows, problem)
         self.training_digest_, self.seed_ = digest, evolution.seed
         self.history_, self.stop_reason_ = evolution.history(), evolution.stop_reason
         self._become_winner(rows, problem, grammar, judge, evolution.last)
         evolution.finish()
         return self
+
+    def evaluate(self, X: ArrayLike, formulas: Sequence[str | Tree]) -> Self:
+        """A new fitted model of just these formulas, with no search, and with these parameters.
+
+        Its `n_trees` is the number of formulas, which may be deeper than `max_depth`, and may call
+        any built-in function.
+        """
+        individuals = individuals_in(formulas, self._functions())
+        if len(individuals) != 1 or not individuals[0]:
+            raise InputError("evaluate takes the formulas of one individual, as in formulas_.")
+        [trees] = individuals
+        model = clone(self)
+        vars(model).update(self._room_for(len(trees)))
+        own = [] if self.functions is None else listed(self.functions)
+        built_in = sorted(name for name in functions_in(trees) if not isinstance(name, OwnName))
+        once = {
+            **dict.fromkeys(("max_evaluations", "checkpoint", "client", "callback")),
+            **{"population_size": 1, "generations": 1, "verbose": 0, "init": formulas},
+            "functions": [*own, *built_in] or None,
+            "max_depth": max(2, *map(depth_of, trees)),
+        }
+        kept = {name: getattr(model, name) for name in once}
+        vars(model).update(once)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(X)
+        if not np.isfinite(model.history_.best_fitness[0]):  # The model is then a last resort.
+            raise InputError(
+                "These formulas give no model: one is not finite or, for k-means, constant, or "
+                "their clusters have no finite score."
+            )
+        vars(model).update(kept, stop_reason_="evaluated")
+        return model
 
     @available_if(_has_front)
     def select(self, row: int) -> Self:
@@ -127,7 +166,7 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
     def _judge(self, X: np.ndarray, problem: OwnProblem, grammar: Grammar) -> Judge:
         """The way from an individual's trees to its model. Its scores leave out the parsimony."""
 
-    def _keep_rows(self, X: np.ndarray) -> None:
+    def _keep_rows(self, X: np.ndarray, problem: OwnProblem) -> None:
         """Keep what `predict` needs of the scaled training rows."""
 
     def _last_resort(
@@ -136,9 +175,24 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
         """A model for when every individual has failed."""
         return None
 
-    def _n_further_objectives(self) -> int:
-        """How many of the problem's last scores are for objectives beyond the first."""
-        return N_FURTHER if callable(self.objective) else 0
+    def _room_for(self, n_formulas: int) -> dict[str, int]:
+        """The parameters with which an individual has this many formulas."""
+        return {"n_trees": n_formulas}
+
+    def _breeding(self, grammar: Grammar) -> Breeding:
+        return breeding_of(self, grammar, self.crossover)._replace(
+            n_further_objectives=N_FURTHER if self._has_scorer() else 0,
+            n_cases=self._n_cases(),
+            parsimony=float(self.parsimony),
+            size_objective=bool(self.size_objective),
+        )
+
+    def _has_scorer(self) -> bool:
+        """Whether the problem's scores are those of a `PartitionScorer`."""
+        return callable(self.objective) or self._n_cases() > 0
+
+    def _n_cases(self) -> int:
+        return N_CASES if self.selection == "lexicase" else 0
 
     def _sign(self) -> int:
         """-1 if the problem's fitness is the negative of an objective that is minimised."""
@@ -160,7 +214,7 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
             return self._penalised(model_of(trees), trees)
 
         if self.selection == "nsga2":
-            front = build_front(last, grammar, self._n_further_objectives(), judge, attributes_of)
+            front = build_front(last, grammar, self._breeding(grammar), judge, attributes_of)
             if front:
                 self.front_, self._front_models = front
                 self.select(int(self.front_.selected.argmax()))

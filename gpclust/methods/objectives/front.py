@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from gpclust.formats import fields
+from gpclust.gp.breeding import Breeding
 from gpclust.gp.expression import count_nodes
 from gpclust.gp.formula import Formula
 from gpclust.gp.plugins.selection import objectives_in, pareto_ranks
 from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
 
-# The chosen model gives up at most this share of the front's range in its first objective.
+# To be smaller, the chosen model gives up at most this share of the first objective's range.
 _SLACK = 0.05
 Attributes = dict[str, Any]
 
@@ -51,28 +52,31 @@ def best_judged(last: Generation, grammar: Grammar, judge: Judge) -> Judged | No
 def build_front(
     last: Generation,
     grammar: Grammar,
-    n_further: int,
+    breeding: Breeding,
     judge: Judge,
     attributes_of: Callable[[Judged], Attributes],
 ) -> tuple[pd.DataFrame, list[Attributes]] | None:
     """The last generation's first front, smallest first, or None if all of it fails in float64."""
-    ranks = pareto_ranks(objectives_in(last.scores, n_further), last.population.sizes())
+    n_further, by_size = breeding.n_further_objectives, breeding.size_objective
+    ranks = pareto_ranks(objectives_in(last.scores, n_further), last.population.sizes(), by_size)
     if not (ranks == 0).any():
         return None
     individuals = last.population.take(np.flatnonzero(ranks == 0)).all_formulas(grammar.terminals)
     judged, sizes = list(map(judge, individuals)), np.array([count_nodes(*i) for i in individuals])
     objectives = objectives_in(np.array([each.scores for each in judged]), n_further)
-    kept = np.flatnonzero(pareto_ranks(objectives, sizes) == 0)
+    kept = np.flatnonzero(pareto_ranks(objectives, sizes, by_size) == 0)
     kept = kept[np.lexsort((-objectives[kept, 0], sizes[kept]))]
     if not len(kept):
         return None
     models = [attributes_of(judged[place]) for place in kept]
-    return _table(objectives[kept], sizes[kept], models), models
+    return _table(objectives[kept], sizes[kept], models, _SLACK if by_size else 0.0), models
 
 
-def _table(objectives: np.ndarray, sizes: np.ndarray, models: Sequence[Attributes]) -> pd.DataFrame:
+def _table(
+    objectives: np.ndarray, sizes: np.ndarray, models: Sequence[Attributes], slack: float
+) -> pd.DataFrame:
     first, *further = objectives.T
-    chosen = (first >= first.max() - _SLACK * np.ptp(first)).argmax()
+    chosen = (first >= first.max() - slack * np.ptp(first)).argmax()
     return pd.DataFrame(
         {
             "objective_value": [model["objective_value_"] for model in models],

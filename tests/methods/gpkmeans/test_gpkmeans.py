@@ -16,7 +16,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from gpclust import GPKMeans
 from gpclust.execution.connection import cluster_client
 from gpclust.geometry.tables import build_tables
-from gpclust.methods.evolution import breeding_of
 from gpclust.metrics import pairwise_f_measure
 from gpclust.runtime.errors import InputError
 from tests import feature_reference as reference
@@ -85,9 +84,11 @@ def test_the_formulas_and_centres_are_the_model(kind, variant):
 
 def test_the_defaults_are_the_papers():
     model = GPKMeans()
-    grammar, breeding = model._grammar(np.zeros((2, 1)), [0]), breeding_of(model, model.crossover)
+    grammar = model._grammar(np.zeros((2, 1)), [0])
+    breeding = model._breeding(grammar)
     assert (grammar.n_trees, grammar.max_depth, model.generations) == (7, 8, 100)
-    assert breeding == (1024, 7, 10, 0.2, "random-index", None, "tournament", 0, 0.0)
+    assert breeding[:9] == (1024, 7, 10, 0.2, "random-index", None, "tournament", 0, 0.0)
+    assert breeding[9:] == (0, True, False, [], False, None)
     assert len(small().fit(blobs()[0]).formulas_) == 7
 
 

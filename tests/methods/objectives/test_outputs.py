@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
-from gpclust import GPGC, FormulaClusterer, GPKMeans, InputError
+from gpclust import GPGC, FormulaClusterer, GPKMeans
+from gpclust.geometry.tables import build_tables
+from tests import reference
 from tests.methods.own_code import QUICK, blobs
 
 X = blobs(90)
@@ -58,6 +60,30 @@ def test_gpkmeans_gives_its_features_in_the_order_of_the_rows():
     assert model.objective_value_ == expected == model.history_.best_fitness.max()
 
 
-def test_gpgc_has_no_outputs_to_give():
-    with pytest.raises(InputError, match="no outputs"):
-        GPGC(objective=by_name, **QUICK).fit(X)
+@pytest.mark.parametrize("aggregate", ["sum", "max"])
+def test_gpgc_gives_each_trees_value_for_each_candidate(aggregate):
+    def objective(X, labels, outputs, tables):
+        wanted = -tables.distances[:, : outputs.shape[1]]
+        return -float(np.abs(outputs[..., 0] - 2 * outputs[..., 1] - wanted).mean())
+
+    settings = QUICK | {"n_trees": 2, "n_candidates": 4, "aggregate": aggregate}
+    model = GPGC(objective=objective, n_jobs=2, **settings).fit(X)
+    rows, tables = model.rows_, build_tables(model.rows_, 10)
+    pairs = rows[:, None], rows[tables.indices[:, :4]]
+    trees = [np.broadcast_to(reference.evaluate(f, *pairs), (90, 4)) for f in model.formulas_]
+    expected = objective(rows, None, np.stack(trees, axis=-1), tables)
+    assert model.objective_value_ == expected == model.history_.best_fitness.max()
+    np.testing.assert_array_equal(
+        model.labels_, GPGC(**settings).evaluate(X, model.formulas_).labels_
+    )
+
+
+def test_gpgc_calls_it_for_every_individual_though_one_candidate_gives_one_partition():
+    values = []
+
+    def objective(X, labels, outputs):
+        values.append(outputs.mean())
+        return values[-1]
+
+    model = GPGC(objective=objective, n_candidates=1, functions=["add"], **QUICK).fit(X)
+    assert len(values) >= model.n_evaluations_ and model.objective_value_ == max(values)

@@ -86,6 +86,13 @@ def test_workers_change_nothing_and_need_none_of_the_users_files(fits, tmp_path,
         shutil.copy(own_code.__file__, tmp_path / "unseen.py")
         monkeypatch.syspath_prepend(tmp_path)
         unseen = importlib.import_module("unseen")
+        budget = QUICK | {"generations": None, "max_evaluations": 70, "aggregate": "max"}
+        for model in (
+            GPGC(**budget),
+            GPGC(objective=lambda X, labels, outputs: outputs.std(), search="random", **budget),
+            own_code.Strongest(selection="lexicase", **budget),
+        ):
+            assert outcome(clone(model).set_params(client=client).fit(X)) == outcome(model.fit(X))
         model = unseen.Largest(**unseen.EVERYTHING, selection="nsga2", client=client, **QUICK)
         assert outcome(model.fit(X)) == outcome(fits["own"])
         with pytest.raises(ZeroDivisionError) as raised:
