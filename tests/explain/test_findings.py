@@ -20,7 +20,7 @@ def with_formulas(X, *formulas):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_simplified_formulas_give_the_partition_by_the_oracle(kind, monkeypatch):
-    monkeypatch.setattr("gpclust.methods.graph.replay._PAIRS_IN_A_BLOCK", (200, 200))
+    monkeypatch.setattr("gpclust.methods.graph.replay._PAIRS_IN_A_BLOCK", 200)
     monkeypatch.setattr("gpclust.methods.graph.replay._MOST_KNOWN_PAIRS", 100_000)
     X = awkward_data(kind, 4, n_rows=100)
     model = GPGC(population_size=30, generations=4, random_state=0).fit(X)
