@@ -17,11 +17,11 @@ from gpclust.cli.outputs import FIT_FILES, MODEL, REPORT, RULES, TABLE, numbered
 from gpclust.cli.predict import model_path, shifts
 from gpclust.cli.reading import options_of
 from gpclust.cli.steering.answers import say_doubts
-from gpclust.compilation.kernel_cache import cache_root
 from gpclust.formats.fit_table import FitTable
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import FileSet
+from gpclust.runtime.files import cache_root
 from gpclust.runtime.sklearn_internals import check_parameters
 from gpclust.tables.matching import ABSENT
 from gpclust.tables.options import flag_for
@@ -123,7 +123,7 @@ def _check(table: Table, source: str) -> list[str]:
 
 def _is_first_run() -> bool:
     folder = cache_root()
-    return folder is None or not any(folder.iterdir())
+    return folder is None or not any(folder.glob("gpclust.*"))
 
 
 def _run(

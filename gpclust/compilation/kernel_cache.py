@@ -6,42 +6,24 @@ file's name says all that its code depends on.
 """
 
 import hashlib
-import os
 import platform
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 import numba
 import numpy as np
-from platformdirs import user_cache_path
 
 from gpclust.compilation.numba_internals import set_cache
 from gpclust.runtime.digests import DIGEST_LENGTH, code_digest
-from gpclust.runtime.files import write_file
+from gpclust.runtime.files import cache_root, write_file
 
 # Change the number whenever a file's layout changes.
 _SUFFIX = ".kernel1"
 _SETTINGS = ("OPT", "BOUNDSCHECK", "LOOP_VECTORIZE", "SLP_VECTORIZE", "DEBUGINFO_DEFAULT")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-
-
-@cache
-def cache_root() -> Path | None:
-    """The first usable of GPCLUST_CACHE_DIR, the user's cache folder and a temporary folder."""
-    user = os.getuid() if hasattr(os, "getuid") else 0
-    preferred = Path(os.environ.get("GPCLUST_CACHE_DIR") or user_cache_path("gpclust"))
-    for folder in (preferred, Path(tempfile.gettempdir(), f"gpclust-kernels-{user}")):
-        with suppress(OSError):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            # The cache holds machine code, so a folder that another user made is not trusted.
-            if folder.lstat().st_uid == user and os.access(folder, os.W_OK):
-                return folder
-    return None
 
 
 def keep_on_disk(dispatcher: Any) -> Any:

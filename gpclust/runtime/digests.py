@@ -1,4 +1,4 @@
-"""Content digests of data and of source code. Only the standard library is imported."""
+"""Content digests of data and of source code. Nothing heavy is imported."""
 
 import ast
 import hashlib
@@ -8,11 +8,13 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import invalidate_caches, machinery, metadata, util
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gpclust.runtime.files import cache_root, write_file
 from gpclust.runtime.statements import Statement, needed_for, statements_of
 
 DIGEST_LENGTH = 20
@@ -24,6 +26,7 @@ NUMERIC_LIBRARIES = {
     "sklearn": "scikit-learn",
 }
 _IMPORTING_CALLS = ("import_module", "__import__", "resolve_name")
+_READER = hashlib.sha256(Path(__file__).read_bytes() + sys.version.encode()).hexdigest()
 _parsing = threading.Lock()  # Python 3.11 can raise SystemError if two threads parse at once.
 
 
@@ -185,19 +188,39 @@ def find_module(name: str) -> ModuleCode | None:
         return ModuleCode("", folders=folders)  # a namespace package
     if not _is_ours(name) and (release := _release(Path(spec.origin), name, bool(folders))):
         return ModuleCode(release)
-    content = spec.loader.get_data(spec.origin)
+    read = _read_own if _is_ours(name) else _read
+    package = name if folders else name.rpartition(".")[0]
+    return read(spec.loader.get_data(spec.origin), package)._replace(folders=folders)
+
+
+def _read(content: bytes, package: str) -> ModuleCode:
     try:
         with _parsing, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(content)
     except (SyntaxError, ValueError):  # such as a compiled extension
-        return ModuleCode(hashlib.sha256(content).hexdigest(), folders=folders)
+        return ModuleCode(hashlib.sha256(content).hexdigest())
     code, nodes = _hash_syntax(tree)
-    uses, aliases = _references(nodes, name if folders else name.rpartition(".")[0])
-    if _is_ours(name):
+    uses, aliases = _references(nodes, package)
+    if _is_ours(package):
         uses = {path for path in uses if path.split(".")[0] in ("gpclust", *NUMERIC_LIBRARIES)}
-        return ModuleCode(code, frozenset(uses), frozenset(aliases), folders)
+        return ModuleCode(code, frozenset(uses), frozenset(aliases))
     statements = statements_of(tree, lambda statement: _hash_syntax(statement)[0])
-    return ModuleCode(code, frozenset(uses), frozenset(aliases), folders, statements, content)
+    return ModuleCode(code, frozenset(uses), frozenset(aliases), (), statements, content)
+
+
+def _read_own(content: bytes, package: str) -> ModuleCode:
+    """Through the cache on disk, since parsing gpclust would take each process half a second."""
+    if (root := cache_root()) is None:
+        return _read(content, package)
+    key = hashlib.sha256(f"{_READER} {package} ".encode() + content).hexdigest()
+    path = root / "modules" / f"{key}.json"
+    with suppress(OSError, ValueError):
+        code, uses, aliases = json.loads(path.read_bytes())
+        return ModuleCode(code, frozenset(uses), frozenset(map(tuple, aliases)))
+    module = _read(content, package)
+    with suppress(OSError):
+        write_file(path, json.dumps([module.code, [*module.uses], [*module.aliases]]))
+    return module
 
 
 def _spec(name: str) -> machinery.ModuleSpec | None:

@@ -1,10 +1,14 @@
-"""Writing files so that a reader never sees half of one."""
+"""Writing files so that a reader never sees half of one, and the folder for cached ones."""
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 
 @contextmanager
@@ -41,3 +45,17 @@ def errors_naming(path: Path) -> Iterator[None]:
         if error.errno is None:
             raise
         raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+
+
+@cache
+def cache_root() -> Path | None:
+    """The first usable of GPCLUST_CACHE_DIR, the user's cache folder and a temporary folder."""
+    user = os.getuid() if hasattr(os, "getuid") else 0
+    preferred = Path(os.environ.get("GPCLUST_CACHE_DIR") or user_cache_path("gpclust"))
+    for folder in (preferred, Path(tempfile.gettempdir(), f"gpclust-kernels-{user}")):
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # The cache holds machine code, so a folder that another user made is not trusted.
+            if folder.lstat().st_uid == user and os.access(folder, os.W_OK):
+                return folder
+    return None

@@ -81,7 +81,7 @@ def test_processes_that_start_together_all_leave_their_code(install):
 
 
 def cached_files(package):
-    return sorted(path for path in (package.parents[1] / "cache").rglob("*") if path.is_file())
+    return sorted((package.parents[1] / "cache").glob("gpclust.*/*"))
 
 
 def test_a_damaged_file_is_replaced(install):

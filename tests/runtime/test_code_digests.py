@@ -154,3 +154,17 @@ def test_an_edit_reaches_just_the_definitions_that_use_it(edit, more, changed, d
     found = [path[5:] for path in paths if digest_with(before, path) != digest_with(after, path)]
     assert found == changed.split()
     assert digest_with(before, "plug") != digest_with(after, "plug")
+
+
+def test_a_digest_is_the_same_from_a_cache_that_is_empty_full_or_damaged(tmp_path, monkeypatch):
+    def digest(root):
+        monkeypatch.setattr("gpclust.runtime.digests.cache_root", lambda: root)
+        forget_sources()
+        return code_digest("gpclust.datasets.make_gaussian")
+
+    uncached = digest(None)
+    assert digest(tmp_path) == digest(tmp_path) == uncached
+    assert (files := list(tmp_path.glob("modules/*")))
+    for file in files:
+        file.write_bytes(file.read_bytes()[:50])
+    assert digest(tmp_path) == uncached

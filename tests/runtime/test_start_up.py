@@ -27,4 +27,4 @@ def test_importing_an_estimator_compiles_nothing(tmp_path, monkeypatch):
         "assert not record.buffer"
     )
     assert heavy_imports(code, tmp_path, monkeypatch) == {"numba", "sklearn", "pandas"}
-    assert not (tmp_path / "cache").exists()
+    assert not list(tmp_path.rglob("*.kernel*"))
