@@ -14,6 +14,7 @@ from distributed import Client, LocalCluster
 from gpclust.execution import settings
 from gpclust.execution.dask_internals import silence_logging
 from gpclust.execution.errors import ClusterError
+from gpclust.execution.fork_server import start_fork_server, worker_environment
 from gpclust.execution.monitor import ClusterMonitor
 from gpclust.execution.scheduler_file import read_scheduler_file
 from gpclust.runtime.errors import one_line
@@ -58,9 +59,11 @@ def local_client(n_workers: int) -> Iterator[Client]:
     Every socket is on loopback, and TLS keeps out the machine's other users. A worker that dies
     is replaced. All of them end when this process does, however it ends.
     """
+    method = "forkserver" if start_fork_server() else "spawn"
     with (
-        _worker_environment(),
+        worker_environment(),
         dask.config.set(settings.CLUSTER_SETTINGS),
+        dask.config.set({"distributed.worker.multiprocessing-method": method}),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
@@ -77,22 +80,6 @@ def local_client(n_workers: int) -> Iterator[Client]:
         Client(cluster, set_as_default=False, direct_to_workers=True) as client,
     ):
         yield client
-
-
-@contextmanager
-def _worker_environment() -> Iterator[None]:
-    """A worker inherits its variables from this process, in which Dask also sets the hash seed."""
-    names = (*settings.WORKER_ENVIRONMENT, "PYTHONHASHSEED")
-    before = {name: os.environ.get(name) for name in names}
-    os.environ.update(settings.WORKER_ENVIRONMENT)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
 
 
 def attach(cluster: str | os.PathLike[str]) -> Client:

@@ -31,6 +31,7 @@ WORKER_ENVIRONMENT = {
     "MKL_NUM_THREADS": "1",
     "BLIS_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
+    "PYTHONHASHSEED": "6640",  # as Dask has it, which is too late for a fork server
     # Dask has glibc give back freed memory at once, so each generation would fault it in again.
     # These are the limits that glibc reaches when left alone.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),

@@ -4,6 +4,7 @@ import os
 import signal
 from contextlib import suppress
 
+import numpy as np
 import psutil
 from distributed import Worker
 
@@ -13,6 +14,7 @@ from gpclust.execution.fingerprint import fingerprint
 def dask_setup(worker: Worker) -> None:
     # Ctrl-C reaches every process of the terminal; the client decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    np.random.seed()  # Forked workers would all draw the same numbers.
     fingerprint()
 
 

@@ -1,7 +1,13 @@
 """Cluster quality, and agreement with known labels."""
 
-from gpclust.metrics.agreement import pairwise_f_measure
-from gpclust.metrics.quality import ClusterQuality, cluster_quality
-from gpclust.metrics.scores import Scores, score_labelling
+from gpclust.runtime.lazy import lazy_names
 
-__all__ = ["ClusterQuality", "Scores", "cluster_quality", "pairwise_f_measure", "score_labelling"]
+_HOMES = {
+    "ClusterQuality": "metrics.quality",
+    "Scores": "metrics.scores",
+    "cluster_quality": "metrics.quality",
+    "pairwise_f_measure": "metrics.agreement",
+    "score_labelling": "metrics.scores",
+}
+__all__ = list(_HOMES)
+__getattr__ = lazy_names(__name__, _HOMES)

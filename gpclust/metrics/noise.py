@@ -8,11 +8,8 @@ data labels as noise has no right answer, so it is left out of the comparison wi
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
 from gpclust.geometry.neighbors import nearest_rows
-from gpclust.metrics.agreement import pairwise_f_measure
 from gpclust.runtime.errors import InputError
 
 NOISE = -1
@@ -30,6 +27,8 @@ def is_noise(labels: np.ndarray) -> np.ndarray:
 
 def number_by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The labels with clusters numbered from 0 in order of first row, and each one's old label."""
+    import pandas as pd
+
     numbered, is_member = np.full(len(labels), NOISE, np.intp), labels >= 0
     numbered[is_member], old_labels = pd.factorize(labels[is_member])
     return numbered, old_labels
@@ -52,6 +51,10 @@ def attach_noise(X: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def agreement(X: np.ndarray, labels: np.ndarray, truth: np.ndarray) -> Agreement:
     """The ARI and the pairwise F-measure of a method's labels, under the policy."""
+    from sklearn.metrics import adjusted_rand_score
+
+    from gpclust.metrics.agreement import pairwise_f_measure
+
     require_labels(truth, len(X))
     known = ~is_noise(truth)
     if not known.any():

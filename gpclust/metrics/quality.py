@@ -1,12 +1,13 @@
-"""The paper's measures of cluster quality, for any labelling."""
+"""The paper's measures of cluster quality, for any labelling.
+
+Here and in `noise`, pandas and scikit-learn are imported late: preparing a dataset needs neither.
+"""
 
 from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_scalar
 
 from gpclust.geometry.neighbors import nearest_rows
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables, ensure_tables
@@ -43,21 +44,28 @@ def cluster_quality(
     tables : NeighborTables, optional
         The tables of X, to save building them again.
     """
+    import pandas as pd
+    from sklearn.utils import check_array, check_scalar
+
     data = check_array(X, dtype=np.float64, order="C")
     check_scalar(n_neighbors, "n_neighbors", Integral, min_val=1)
-    codes = _encode(np.asarray(labels), len(data))
-    tables = ensure_tables(data, n_neighbors, tables)
-    ordered = order_along_tree(tables, n_neighbors, tables.indices.shape[1])
-    measures = score_partition(ordered, codes, far_fellows(data, codes, tables))
-    return ClusterQuality(*(measures[name] for name in ClusterQuality._fields))
-
-
-def _encode(labels: np.ndarray, n_rows: int) -> np.ndarray:
-    require_labels(labels, n_rows)
-    codes = pd.factorize(labels)[0]
+    require_labels(given := np.asarray(labels), len(data))
+    codes = pd.factorize(given)[0]
     if codes.min() < 0:
         raise InputError(f"Row {codes.argmin()} has no label.")
-    return codes.astype(np.int32)
+    return quality_of(data, codes, ensure_tables(data, n_neighbors, tables), n_neighbors)
+
+
+def quality_of(
+    X: np.ndarray,
+    codes: np.ndarray,
+    tables: NeighborTables,
+    n_neighbors: int = CONNECTEDNESS_NEIGHBORS,
+) -> ClusterQuality:
+    """For clusters that are numbered from 0. Nothing is checked."""
+    ordered = order_along_tree(tables, n_neighbors, tables.indices.shape[1])
+    measures = score_partition(ordered, codes, far_fellows(X, codes, tables))
+    return ClusterQuality(*(measures[name] for name in ClusterQuality._fields))
 
 
 def far_fellows(X: np.ndarray, codes: np.ndarray, tables: NeighborTables) -> np.ndarray:

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -18,6 +19,11 @@ from tests.study.project import is_alive
 
 def test_workers_are_other_processes(client):
     assert worker_count(client) == len(set(client.run(os.getpid).values()) - {os.getpid()}) == 2
+
+
+def test_workers_draw_their_own_random_numbers_and_collect_garbage(client):
+    assert len(set(client.run(lambda: import_module("numpy.random").random()).values())) == 2
+    assert all(client.run(gc.isenabled).values())
 
 
 def test_every_socket_is_on_loopback(client):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from gpclust.execution.fork_server import start_fork_server
 from gpclust.formats.stored_runs import ScoreResult, StoredRun
 from gpclust.runtime.digests import users_sources
 from gpclust.runtime.errors import InputError
@@ -87,6 +88,8 @@ class Job:
         ]
 
     def _do(self, tasks: list[Task], placement: Placement) -> None:
+        if not (placement.cluster or self._limit):  # A limited run has a process of its own.
+            start_fork_server("gpclust.study.running.dispatch", "gpclust.study.running.scoring")
         from gpclust.execution.connection import cluster_client, worker_count
 
         inputs = {name: inputs_for_runs(self._layout, name) for name in self._datasets}

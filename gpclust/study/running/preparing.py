@@ -3,6 +3,9 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from gpclust.formats.stored_runs import write_json
 from gpclust.runtime.errors import InputError
@@ -14,6 +17,9 @@ from gpclust.study.storage import prepared
 from gpclust.study.storage.facts import DATA, NEIGHBORS, TRUTH, UNREAD
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.sources import load_dataset
+
+if TYPE_CHECKING:
+    from gpclust.geometry.tables import NeighborTables
 
 
 def prepare_datasets(datasets: Sequence[Dataset], layout: Layout, keep_going: bool) -> None:
@@ -43,7 +49,6 @@ def prepare_dataset(dataset: Dataset, layout: Layout) -> None:
 def prepare_neighbors(dataset: str, layout: Layout, n_threads: int) -> None:
     """Build the tables, and measure the true partition with them."""
     from gpclust.geometry.tables import build_tables
-    from gpclust.study.running.scoring import score
 
     folder = layout.prepared / dataset
     if (folder / UNREAD).exists():
@@ -53,5 +58,14 @@ def prepare_neighbors(dataset: str, layout: Layout, n_threads: int) -> None:
     with claim(folder / NEIGHBORS) as files, files.replacing([NEIGHBORS, TRUTH]) as draft:
         tables = build_tables(X, n_jobs=n_threads)
         prepared.write_neighbors(draft / NEIGHBORS, tables)
-        write_json(draft / TRUTH, {} if y is None else score(X, y, y, tables))
+        write_json(draft / TRUTH, {} if y is None else _measures(X, y, tables))
     print(f"{dataset}: found {tables.indices.shape[1]} neighbours for each of {len(X):,} rows")
+
+
+def _measures(X: np.ndarray, y: np.ndarray, tables: "NeighborTables") -> dict[str, float]:
+    from gpclust.metrics.noise import attach_noise, is_noise
+    from gpclust.metrics.quality import quality_of
+
+    classes, codes = np.unique(attach_noise(X, y), return_inverse=True)
+    counts = {"n_clusters": len(classes), "n_noise": int(is_noise(y).sum())}
+    return counts | quality_of(X, codes, tables)._asdict()

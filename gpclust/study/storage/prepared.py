@@ -82,7 +82,14 @@ def read_neighbors(path: Path) -> tuple[np.ndarray, ...]:
 
 
 def _write_arrays(path: Path, columns: Mapping[str, np.ndarray]) -> None:
-    write_table_file(path, pa.table(columns), use_dictionary=False, write_page_checksum=True)
+    table = pa.table({name: _as_arrow(values) for name, values in columns.items()})
+    write_table_file(path, table, use_dictionary=False, write_page_checksum=True)
+
+
+def _as_arrow(values: np.ndarray) -> pa.Array:
+    """Unlike pa.array, this does not import pandas."""
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
 def _read_parquet(path: Path) -> pa.Table:
