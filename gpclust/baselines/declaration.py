@@ -30,15 +30,17 @@ _given_k = partial(Method, k_parameter="n_clusters")
 _seedless = partial(Method, deterministic=True)
 _kmeans = partial(_given_k, "gpclust.baselines.kmeans.KMeans", traits=KMEANS_TRAITS)
 _graph = partial(_seedless, "gpclust.baselines.naive_graph.NaiveGraph", traits=NAIVE_GRAPH_TRAITS)
+_optics = partial(
+    _seedless, "gpclust.baselines.optics.OPTICS", tuned_on_labels=True, traits=OPTICS_TRAITS
+)
 
 METHODS = {
     "kmeans": _kmeans({"init": "random"}),
     "kmeans++": _kmeans({"init": "k-means++"}),
     "ng-2nn": _graph({"n_neighbors": 2}),
     "ng-3nn": _graph({"n_neighbors": 3}),
-    "optics": _seedless(
-        "gpclust.baselines.optics.OPTICS", tuned_on_labels=True, traits=OPTICS_TRAITS
-    ),
+    "optics": _optics(),
+    "optics-elki": _optics({"extraction": "elki"}),
     "hdbscan": _seedless("gpclust.baselines.hdbscan.HDBSCAN", traits=HDBSCAN_TRAITS),
     "mcl": _seedless("gpclust.baselines.mcl.MCL", traits=MCL_TRAITS),
     "mock": Method("gpclust.baselines.mock.MOCK", traits=MOCK_TRAITS),

@@ -1,4 +1,4 @@
-"""scikit-learn's OPTICS, with the paper's choice of xi."""
+"""scikit-learn's OPTICS, with the paper's choice of xi and, if asked, the paper's extraction."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -12,9 +12,10 @@ from sklearn import cluster, config_context
 
 from gpclust.baselines.base import Baseline, extent
 from gpclust.baselines.declaration import OPTICS_TRAITS
+from gpclust.baselines.optics_valleys import nested_labels
 from gpclust.metrics.noise import agreement, require_labels
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.sklearn_internals import Interval, RealNotInt, at_least, parameter
+from gpclust.runtime.sklearn_internals import Interval, RealNotInt, StrOptions, at_least, parameter
 
 PAPER_XI = (0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5)
 _USUAL_XI = 0.05
@@ -37,6 +38,9 @@ class OPTICS(Baseline):
     xi : float or sequence of float
         How steep the edge of a cluster must be, between 0 and 1. Without labels, the value
         nearest to scikit-learn's default of 0.05 is used.
+    extraction : {"scikit-learn", "elki"}
+        scikit-learn keeps the innermost clusters, and calls the other rows noise. "elki" is what
+        the GPGC paper ran: the rows that an outer cluster has left over are a cluster too.
     scale : bool
         Whether to scale each feature to [0, 1] first, as the paper does.
 
@@ -56,6 +60,7 @@ class OPTICS(Baseline):
     xi: float | Sequence[float] = parameter(
         PAPER_XI, Interval(Real, 0, 1, closed="neither"), "array-like"
     )
+    extraction: str = parameter("scikit-learn", StrOptions({"scikit-learn", "elki"}))
     scale: bool = True
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
@@ -65,11 +70,11 @@ class OPTICS(Baseline):
         candidates = self._candidates()
         if y is None:
             self.xi_ = min(candidates, key=lambda xi: abs(xi - _USUAL_XI))
-            labellings = _extract(data, self.min_samples, [self.xi_])
+            labellings = self._extract(data, [self.xi_])
         else:
             truth = np.asarray(y)
             require_labels(truth, len(data))
-            labellings = _extract(data, self.min_samples, candidates)
+            labellings = self._extract(data, candidates)
             self.xi_ = max(candidates, key=lambda xi: agreement(data, labellings[xi], truth).ari)
         self._set_labels(labellings[self.xi_])
         return self
@@ -84,26 +89,35 @@ class OPTICS(Baseline):
             raise InputError(f"xi must be one or more numbers between 0 and 1, not {self.xi!r}.")
         return [float(xi) for xi in values]
 
+    def _extract(self, X: np.ndarray, candidates: list[float]) -> dict[float, np.ndarray]:
+        """The labels for each xi, from one ordering."""
+        if self.extraction == "elki":
+            # It starts at row 0 too, but of equally near rows it takes the last, not the first.
+            rows = -np.arange(len(X))
+            plot, least = _order(X[rows], self.min_samples), self.min_samples
+            count = int(least) if least > 1 else max(2, int(least * len(X)))
+            return {xi: nested_labels(**plot, min_samples=count, xi=xi)[rows] for xi in candidates}
+        plot = _order(X, self.min_samples)
+        # Duplicate rows have a reachability of 0, and the extraction divides by it.
+        with np.errstate(divide="ignore"):
+            return {
+                xi: cluster.cluster_optics_xi(**plot, min_samples=self.min_samples, xi=xi)[0]
+                for xi in candidates
+            }
 
-def _extract(X: np.ndarray, min_samples: float, candidates: list[float]) -> dict[float, np.ndarray]:
-    """The labels for each xi, from one ordering."""
+
+def _order(X: np.ndarray, min_samples: float) -> dict[str, np.ndarray]:
     X = X / extent(X)  # scikit-learn rounds distances to 15 decimal places.
     model = cluster.OPTICS(min_samples=min_samples)
     if len(X) <= _MOST_ROWS_TABULATED:
         X, model.metric = squareform(pdist(X)), "precomputed"
-    # Duplicate rows have a reachability of 0, and the extraction divides by it.
     with (
         config_context(assume_finite=True, working_memory=_WORKING_MEGABYTES),
         np.errstate(divide="ignore"),
     ):
         model.fit(X)
-        return {
-            xi: cluster.cluster_optics_xi(
-                reachability=model.reachability_,
-                predecessor=model.predecessor_,
-                ordering=model.ordering_,
-                min_samples=min_samples,
-                xi=xi,
-            )[0]
-            for xi in candidates
-        }
+    return {
+        "reachability": model.reachability_,
+        "predecessor": model.predecessor_,
+        "ordering": model.ordering_,
+    }

@@ -94,7 +94,7 @@ def test_mock_may_be_allowed_more_clusters_only_where_the_truth_has_more(
     assert len(made("published", read_results(tmp_path)).frame) == is_compared
 
 
-@pytest.mark.parametrize("method", ["optics", "gpkm-mt-conn", "gpkm-mt-intra"])
+@pytest.mark.parametrize("method", ["optics-elki", "gpkm-mt-conn", "gpkm-mt-intra"])
 def test_recorded_defaults_are_no_change(tmp_path, method):
     parameters = json.dumps(METHODS[method].build(7, 10).get_params())
     change(study(tmp_path, {"100d10c": {method: [1.0]}}), "runs", parameters=parameters)

@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn import cluster
@@ -40,6 +42,21 @@ def test_optics_needs_no_distance_table_for_many_rows(data, monkeypatch):
     monkeypatch.setattr(optics, "_MOST_ROWS_TABULATED", 10)
     monkeypatch.delattr(optics, "pdist")
     assert (OPTICS().fit_predict(*data) == expected).all()
+
+
+def test_optics_can_extract_what_elki_does(data):
+    """The file's first lines say how ELKI's labels were recorded."""
+    for xi, *expected in np.loadtxt(Path(__file__).with_name("elki_labels.txt")):
+        labels = OPTICS(xi=xi, extraction="elki").fit_predict(data[0])
+        assert adjusted_rand_score(labels, np.array(expected, int)) == 1
+        assert labels.min() == 0 < labels.max()
+
+
+@pytest.mark.parametrize("min_samples", [5, 0.2])
+def test_elkis_extraction_takes_repeated_rows(min_samples):
+    X = np.repeat([[0.0, 0.0], [1.0, 1.0]], 12, axis=0)
+    labels = OPTICS(min_samples, extraction="elki").fit_predict(X)
+    assert labels.tolist() == [0] * 12 + [1] * 11 + [0]  # ELKI, too, leaves the last row out.
 
 
 def test_optics_refuses_labels_of_another_length(data):

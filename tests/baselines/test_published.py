@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from gpclust.baselines import DOC, HDBSCAN, MCL, MOCK, PROCLUS, KMeans
-from gpclust.metrics import pairwise_f_measure
+from gpclust.baselines import DOC, HDBSCAN, MCL, MOCK, OPTICS, PROCLUS, KMeans
+from gpclust.metrics import cluster_quality, pairwise_f_measure
 from gpclust.metrics.noise import agreement
 from gpclust.tables.reading import read_table
 from tests.reference import HANDL_FILES, load_handl, printed_ari, scale
@@ -28,6 +28,18 @@ def test_mcl(name, published_figures):
     model, published = MCL().fit(X), published_figures.loc["mcl", name]
     assert model.n_clusters_ == pytest.approx(published.n_clusters, rel=0.1)
     assert printed_ari(y, model.labels_) == pytest.approx(published.ari_as_printed, abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["10d20cGaussian", "10d40cGaussian", "50d20c"])
+def test_optics_as_elki_extracts(name, published_figures):
+    X, y = load_handl(name)
+    model, published = (
+        OPTICS(extraction="elki").fit(X, y),
+        published_figures.loc["optics-elki", name],
+    )
+    assert model.n_clusters_ == published.n_clusters
+    assert round(printed_ari(y, model.labels_), 3) == published.ari_as_printed
+    assert round(cluster_quality(X, model.labels_).connectedness, 1) == published.connectedness
 
 
 def test_mock(published_figures):

@@ -20,7 +20,10 @@ def check(fit, gpclust, tmp_path):
         labels = pd.read_csv("out/labels.csv").cluster.tolist()
         assert load("out/model.json").labels_.tolist() == labels, kind
         assert gpclust("predict", "out", data, "--out", "new.csv", "--overwrite").code == 0
-        if method == "hdbscan":  # scikit-learn may part equal rows, which no rule can repeat.
+        if method in (
+            "hdbscan",
+            "optics-elki",
+        ):  # They may part equal rows, which no rule can repeat.
             rows = [*everyday_table(kind, seed).T]
             labels = pd.Series(labels).groupby(rows).transform("first").tolist()
         assert pd.read_csv("new.csv").cluster.tolist() == labels, kind
