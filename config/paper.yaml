@@ -17,7 +17,7 @@ experiments:
     tables: [summary, comparison, significance, ranks]
     figures: [fitness_by_generation, critical_difference]
   baselines: # Tables 7 to 9
-    methods: [gpgc-aic, kmeans++, mcl, mock, ng-2nn, ng-3nn, optics]
+    methods: [gpgc-aic, kmeans++, mcl, mock, ng-2nn, ng-3nn, optics-elki, optics]
     tables: [summary, comparison, wins]
     figures: []
   trees: # Figure 4. gpgc-aic keeps depth 5 even with one tree
@@ -41,12 +41,23 @@ experiments:
     methods: [kmeans, gpkm-mt-conn, gpkm-mt-intra, gpkm-vec-conn, gpkm-vec-intra]
     tables: [summary, f_measure]
     figures: [fitness_by_generation]
+  gpgc_control: # Does evolution beat as many random individuals?
+    methods: [gpgc-aic, gpgc-random]
+    tables: [summary, comparison]
+    figures: [score_by_evaluations]
+  gpkm_control:
+    datasets: [50d10c, 50d20c, 50d40c, 100d10c, 100d20c, 100d40c]
+    methods: [gpkm-mt-conn, gpkm-random]
+    tables: [summary, comparison]
+    figures: [score_by_evaluations]
   beyond: # Past the papers
     methods: [gpgc-adaptive, hdbscan, gpgc-aic, kmeans++, mcl, mock, ng-2nn, ng-3nn, optics]
     tables: [summary, comparison, wins, ranks, time_vs_ari]
     figures: [critical_difference, time_vs_ari]
 
 method_definitions:
+  gpgc-random: {method: gpgc-aic, search: random, max_evaluations: as_evolved}
+  gpkm-random: {method: gpkm-mt-conn, search: random, max_evaluations: as_evolved}
   mock: # Its default of 50 clusters is too few for these two
     on_datasets:
       10d100c: {max_clusters: 150}

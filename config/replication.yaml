@@ -17,23 +17,38 @@ experiments:
     tables: [summary, comparison, significance, ranks]
     figures: [fitness_by_generation, critical_difference]
   baselines: # Tables 7 to 9
-    methods: [gpgc-aic, kmeans++, mcl, mock, ng-2nn, ng-3nn, optics]
+    methods: [gpgc-aic, kmeans++, mcl, mock, ng-2nn, ng-3nn, optics-elki, optics]
+    tables: [summary, comparison, wins]
+    figures: []
+  wide: # The last two again, on our likes of the four files of 1,000 features
+    datasets: &wide [1000d10c-ours, 1000d20c-ours, 1000d40c-ours, 1000d100c-ours]
+    methods: [gpgc-st, gpgc-ric, gpgc-sic, gpgc-aic]
+    seeds: 10
+    tables: [summary, comparison, significance]
+    figures: [fitness_by_generation]
+  wide_baselines:
+    datasets: *wide
+    methods: [gpgc-aic, kmeans++, mcl, mock, ng-2nn, ng-3nn, optics-elki, optics]
+    seeds: 10
     tables: [summary, comparison, wins]
     figures: []
   trees: # Figure 4. gpgc-aic keeps depth 5 even with one tree
     methods: [gpgc-aic]
     grid: {n_trees: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]}
     reference: gpgc-aic(n_trees=7)
+    seeds: 10
     tables: [summary, sweep]
     figures: [sweep]
   examples: # Figures 5 to 8
-    datasets: [10d10c, 100d20c, 1000d20c]
-    methods: [gpgc-st, gpgc-aic, gpgc-adaptive, kmeans++, ng-2nn]
+    datasets: [10d10c, 1000d20c-ours]
+    methods: [gpgc-st, gpgc-aic, kmeans++, ng-2nn]
+    seeds: 10
     tables: [summary]
     figures: [trees, maps]
   subspace: # Figure 10
     datasets: [D05, D10, D15, D20, D25, D50, D75, S1500, S2500, S3500, S4500, S5500]
     methods: [gpgc-aic, gpgc-st, proclus, doc]
+    seeds: 5
     tables: [summary, comparison]
     figures: [ari_by_size]
   features: # Table 1 of the paper on feature construction
@@ -41,16 +56,28 @@ experiments:
     methods: [kmeans, gpkm-mt-conn, gpkm-mt-intra, gpkm-vec-conn, gpkm-vec-intra]
     tables: [summary, f_measure]
     figures: [fitness_by_generation]
+  gpgc_control: # Does evolution beat as many random individuals?
+    methods: [gpgc-aic, gpgc-random]
+    tables: [summary, comparison]
+    figures: [score_by_evaluations]
+  gpkm_control:
+    datasets: [50d10c, 50d20c, 50d40c, 100d10c, 100d20c, 100d40c]
+    methods: [gpkm-mt-conn, gpkm-random]
+    tables: [summary, comparison]
+    figures: [score_by_evaluations]
   beyond: # Past the papers
     methods: [gpgc-adaptive, hdbscan, gpgc-aic, kmeans++, mcl, mock, ng-2nn, ng-3nn, optics]
     tables: [summary, comparison, wins, ranks, time_vs_ari]
     figures: [critical_difference, time_vs_ari]
 
 method_definitions:
-  mock: # Its default of 50 clusters is too few for these two
+  gpgc-random: {method: gpgc-aic, search: random, max_evaluations: as_evolved}
+  gpkm-random: {method: gpkm-mt-conn, search: random, max_evaluations: as_evolved}
+  mock: # Its default of 50 clusters is too few for these
     on_datasets:
       10d100c: {max_clusters: 150}
       1000d100c: {max_clusters: 150}
+      1000d100c-ours: {max_clusters: 150}
 
 dataset_definitions:
   10d10cGaussian: {path: handl/10d10c.0.dat}
@@ -70,6 +97,10 @@ dataset_definitions:
   1000d20c: {path: handl/1000d20c.andrew, optional: true}
   1000d40c: {path: handl/1000d40c.andrew, optional: true}
   1000d100c: {path: handl/1000d100c.andrew, optional: true}
+  1000d10c-ours: {generator: ellipsoids, n_features: 1000, n_clusters: 10}
+  1000d20c-ours: {generator: ellipsoids, n_features: 1000, n_clusters: 20}
+  1000d40c-ours: {generator: ellipsoids, n_features: 1000, n_clusters: 40}
+  1000d100c-ours: {generator: ellipsoids, n_features: 1000, n_clusters: 100}
   D05: {path: opensubspace/D05.arff}
   D10: {path: opensubspace/D10.arff}
   D15: {path: opensubspace/D15.arff}
