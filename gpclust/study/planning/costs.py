@@ -13,6 +13,7 @@ from gpclust.datasets.catalog import BUNDLED_DATASETS
 from gpclust.formats.stored_runs import DatasetFacts
 from gpclust.gp.sizes import population_bytes, tree_nodes
 from gpclust.models.method import Cost, Method
+from gpclust.study.config.controls import evolved_twin
 from gpclust.study.config.dataset import Dataset
 from gpclust.study.planning.text_shape import text_shape
 from gpclust.study.storage.facts import files_at
@@ -50,13 +51,18 @@ RESULT_BYTES_A_ROW = 16
 # For each row, the most that a GP method needs for one unit of a setting.
 SETTING_BYTES_A_ROW = {
     "population_size": 3,
-    "n_trees": 12,
     "max_width": 12,
     "n_candidates": 48,
     "n_neighbors": 290,
 }
+TREE_BYTES_A_ROW = 12
 # A lone tree is this deep by default, at least.
 LONE_TREE_DEPTH = 7
+DEFAULT_MAX_TREES = 16
+# Of an evolved generation, the share that was not met before, and so counts against a budget.
+NEW_SHARE = 0.8
+# Random individuals have no subtrees or partitions in common.
+RANDOM_SEARCH_FACTOR = 4
 START_UP_MINUTES = 10  # imports from a slow disk, and compiling the kernels
 TIME_MARGIN = 3
 RETRY_FACTOR = 2
@@ -115,8 +121,9 @@ def run_megabytes(method: Method, size: Size) -> float:
     search = 0.0
     if method.evolves:
         a_row = sum(each * _setting(method, name) for name, each in SETTING_BYTES_A_ROW.items())
-        programs = population_bytes(_setting(method, "population_size"), *_program_shape(method))
-        search = programs + a_row * size.n_rows
+        n_trees, depth = _program_shape(method)
+        programs = population_bytes(_setting(method, "population_size"), n_trees, depth)
+        search = programs + (a_row + TREE_BYTES_A_ROW * n_trees) * size.n_rows
     return megabytes(fit_cost(method), size) + search / 1e6
 
 
@@ -127,8 +134,22 @@ def fit_seconds(method: Method, size: Size) -> float:
     n_trees, depth = _program_shape(method)
     programs = n_trees * tree_nodes(depth) / (cost.n_trees * tree_nodes(cost.max_depth))
     fit = cost.start_seconds + seconds(cost, size) * max(programs, cost.least_share)
-    individuals = _setting(method, "population_size") * _setting(method, "generations")
+    if method.parameters.get("search") == "random":
+        fit *= RANDOM_SEARCH_FACTOR
+    individuals = _setting(method, "population_size") * generations(method)
     return fit * individuals / (cost.population_size * cost.generations)
+
+
+def generations(method: Method) -> int:
+    """How many a GP method breeds, before their number or its budget ends the search."""
+    most, size = _setting(method, "generations"), _setting(method, "population_size")
+    if twin := evolved_twin(method):
+        return math.ceil(generations(twin) * NEW_SHARE)
+    if not (budget := _setting(method, "max_evaluations")):
+        return most
+    is_random = method.parameters.get("search") == "random"
+    paid_for = math.ceil(budget / (size if is_random else size * NEW_SHARE))
+    return paid_for if method.parameters.get("generations", most) is None else min(paid_for, most)
 
 
 def run_seconds(method: Method, size: Size, limit: float | None = None) -> float:
@@ -154,7 +175,7 @@ def faster_level(runs: Sequence[tuple[Method, Size]], n_workers: int) -> str:
     fits = [run_seconds(method, size) for method, size in runs if method.evolves]
     if not fits or n_workers < 2:
         return "runs"
-    trips = sum(_setting(method, "generations") for method, _ in runs if method.evolves)
+    trips = sum(generations(method) for method, _ in runs if method.evolves)
     waiting = trips * ROUND_TRIP_SECONDS + sum(fits) * SERIAL_SHARE
     farmed = sum(fits) * (1 - SERIAL_SHARE) * SPLIT_PENALTY / n_workers
     farmed += waiting / min(len(fits), fits_in_flight(n_workers)) + makespan(whole, n_workers)
@@ -179,6 +200,8 @@ def megabytes_to_ask(expected: float, attempt: int) -> int:
 
 def _program_shape(method: Method) -> tuple[int, int]:
     n_trees, depth = _setting(method, "n_trees"), _setting(method, "max_depth")
+    if method.parameters.get("n_trees") == "auto":
+        n_trees = _setting(method, "max_trees") or DEFAULT_MAX_TREES
     if n_trees == 1 < fit_cost(method).n_trees and not method.parameters.get("max_depth"):
         depth = max(depth, LONE_TREE_DEPTH)
     return n_trees, min(max(depth, 2), 64)

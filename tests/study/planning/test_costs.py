@@ -43,6 +43,36 @@ def test_every_built_in_method_has_a_cost_at_its_own_defaults(name):
         )
 
 
+@pytest.mark.parametrize(
+    ("settings", "generations"),
+    [
+        ({"generations": None, "max_evaluations": 800_000}, 10_000),
+        ({"generations": None, "max_evaluations": 800_000, "search": "random"}, 8000),
+        ({"max_evaluations": 800_000}, 100),
+        ({"generations": 30, "max_evaluations": 800}, 10),
+        ({"generations": 30, "max_evaluations": "as_evolved", "search": "random"}, 24),
+        ({"generations": None, "max_evaluations": "many"}, 100),
+    ],
+)
+def test_a_budget_is_costed_as_the_generations_that_it_pays_for(settings, generations):
+    def seconds(**parameters):
+        method = METHODS["gpgc-aic"].with_parameters(parameters | {"population_size": 100})
+        return costs.fit_seconds(method, costs.TYPICAL)
+
+    search = settings.get("search", "gp")
+    assert seconds(**settings) == seconds(generations=generations, search=search)
+    assert seconds(search="random") > 2 * seconds()
+
+
+def test_an_evolved_number_of_trees_is_costed_as_the_most_that_it_can_be():
+    def seconds(**parameters):
+        return costs.fit_seconds(METHODS["gpkm-mt-conn"].with_parameters(parameters), LARGE)
+
+    assert seconds(n_trees="auto", max_trees=40) == seconds(n_trees=40)
+    default = METHODS["gpkm-mt-conn"].build(0, 2).max_trees
+    assert seconds(n_trees="auto") == seconds(n_trees=default)
+
+
 class Foreseen(Exception):
     pass
 
@@ -56,6 +86,8 @@ class Foreseen(Exception):
         {"population_size": 200_000},
         {"n_trees": 32, "max_depth": 10},
         {"n_trees": 1, "max_depth": None, "population_size": 200_000},
+        {"n_trees": "auto", "population_size": 50_000},
+        {"n_trees": "auto", "max_trees": 32, "population_size": 50_000},
         {"n_neighbors": 4000},
         {"n_candidates": 4000, "population_size": 50_000},
     ],
@@ -65,7 +97,9 @@ def test_a_job_asks_for_the_memory_that_the_estimator_will_require(name, setting
         raise Foreseen(n_bytes / 1e6)
 
     monkeypatch.setattr(base, "require_memory", foresee)
-    known = METHODS[name].signature()
+    known = set(METHODS[name].signature())
+    if settings.get("n_trees") == "auto" and name != "gpkm-mt-conn":
+        known.discard("n_trees")
     method = METHODS[name].with_parameters({k: v for k, v in settings.items() if k in known})
     size = costs.Size(5000, 3, 10)
     with pytest.raises(Foreseen) as required:
