@@ -52,14 +52,24 @@ def write_analysis(
     return names
 
 
+def table_texts(experiment: str | None, name: str, table: Table) -> dict[str, str]:
+    """The table in each format that people read, by its path."""
+    paths, label = (
+        outputs.table_files(experiment, name),
+        f"{experiment}-{name}" if experiment else name,
+    )
+    return {
+        paths["md"]: to_markdown(table.sections),
+        paths["tex"]: to_document(table.sections),
+        paths["fragment"]: to_fragment(table.sections, label),
+    }
+
+
 def _write_tables(folder: Path, experiment: str | None, tables: dict[str, Table]) -> None:
-    for name, (frame, sections, _) in tables.items():
-        paths = outputs.table_files(experiment, name)
-        label = f"{experiment}-{name}" if experiment else name
-        write_frame(frame, folder / paths["parquet"])
-        write_file(folder / paths["md"], to_markdown(sections))
-        write_file(folder / paths["tex"], to_document(sections))
-        write_file(folder / paths["fragment"], to_fragment(sections, label))
+    for name, table in tables.items():
+        write_frame(table.frame, folder / outputs.table_files(experiment, name)["parquet"])
+        for path, text in table_texts(experiment, name, table).items():
+            write_file(folder / path, text)
 
 
 def _write_figures(folder: Path, experiment: Experiment) -> None:

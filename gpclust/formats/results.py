@@ -1,5 +1,6 @@
 """Reading and writing the Parquet files of a results folder, of any release."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -127,6 +128,14 @@ def stacked(tables: Iterable[pa.Table]) -> pa.Table:
 
 def keys_of(table: pa.Table, columns: Iterable[str] = RUN_KEY) -> list[tuple]:
     return list(zip(*(table[column].to_pylist() for column in columns), strict=True))
+
+
+def is_same(one: object, other: object) -> bool:
+    """Of two cells. Sums may differ in their last digits between machines, and NaN is null."""
+    one, other = (None if isinstance(v, float) and math.isnan(v) else v for v in (one, other))
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-9)
+    return one == other
 
 
 def count_nodes_in(formulas: Iterable[str]) -> int | None:

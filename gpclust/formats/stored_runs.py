@@ -104,8 +104,8 @@ def write_text(path: Path, text: str) -> None:
             scratch.write_bytes(text.encode())
 
 
-def write_json(path: Path, content: Mapping[str, object]) -> None:
-    text = json.dumps({"format": FORMAT, **content}, separators=(",", ":")).encode()
+def write_json(path: Path, content: Mapping[str, object], indent: int | None = None) -> None:
+    text = json.dumps({"format": FORMAT, **content}, indent=indent, separators=(",", ":")).encode()
     with writing(path) as scratch:
         scratch.write_bytes(gzip.compress(text, 3, mtime=0) if path.suffix == ".gz" else text)
 

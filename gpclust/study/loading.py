@@ -1,9 +1,7 @@
 """Getting back the fitted model of a study's run."""
 
-import json
 import os
 import warnings
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -14,17 +12,14 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 from gpclust.baselines.encoder import TableEncoder
-from gpclust.formats.earlier.stored_runs import parameters_as_configured
 from gpclust.formats.results import RESULT_TABLES, Row, has_results, keys_of, read_result
-from gpclust.methods.registry import METHODS
-from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.schema import unknown
 from gpclust.study.config.study import Run
-from gpclust.study.config.variants import imported_method
 from gpclust.study.opening import find_own_modules, open_study
-from gpclust.study.results.finding_data import find_inputs
+from gpclust.study.results.finding_data import DataFinder
 from gpclust.study.results.partial import tables_so_far
+from gpclust.study.results.recorded_methods import method_of
 from gpclust.study.running.fitting import FittedRun, fit
 from gpclust.study.running.inputs import Inputs
 
@@ -58,12 +53,14 @@ def load_run(results: str | os.PathLike[str], dataset: str, method: str, seed: i
     run = Run(dataset, method, int(seed))
     rows = _rows_of(folder, run)
     (record, *_), (about, *_) = rows["runs"], rows["datasets"]
-    if record["status"] != "finished" or not rows["labels"]:
+    if record["status"] != "finished":
         raise InputError(f"{run} has no model: its status is {record['status']}")
+    if not rows["labels"]:
+        raise InputError(f"{folder} does not have the labels of {run}, to check a new fit by")
     find_own_modules(folder)
-    inputs, labels = find_inputs(folder, about), rows["labels"][0]["labels"]
+    inputs, labels = DataFinder(folder).inputs(about), rows["labels"][0]["labels"]
     with threadpool_limits(1):  # as on a worker, since sums over several threads vary
-        fitted = fit(_method_of(record, len(rows["generations"])), run.seed, inputs)
+        fitted = fit(method_of(record, len(rows["generations"])), run.seed, inputs)
     if fitted.labels != labels:
         raise InputError(
             f"a new fit of {run} does not give the stored labels (their ARI is "
@@ -99,21 +96,6 @@ def _rows_of(folder: Path, run: Run) -> dict[str, list[Row]]:
             break
     problem = unknown(Run._fields[place], run[place], map(str, choices))
     raise InputError(f"{folder} has no such run: {problem}")
-
-
-def _method_of(record: Row, n_generations: int) -> Method:
-    method = METHODS.get(record["base_method"]) or imported_method(record["base_method"], {})
-    if record["method_definition"]:
-        definition = json.loads(record["method_definition"])
-        parameters = definition["parameters"] | definition["on_dataset"]
-        method = replace(method, k_parameter=definition["given_k"])
-    else:
-        parameters = parameters_as_configured(method, record["parameters"])
-    if method.evolves and parameters.get("time_limit") and n_generations:
-        # However fast this machine is, the search must stop where it did.
-        parameters |= {"time_limit": None, "generations": n_generations}
-    method = method.with_parameters(parameters)
-    return replace(method, tuned_on_labels=record["tuned_on_labels"] and not method.n_examples)
 
 
 def _as_model(fitted: FittedRun, inputs: Inputs) -> Any:

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gpclust.runtime.errors import InputError
 from gpclust.study.storage.layout import Layout
@@ -18,14 +18,20 @@ def open_study(results: Path, config: Path | None = None) -> tuple["Study", Layo
 
     layout = Layout.of_results(results)
     path = config or layout.config
-    if not (config or path.is_file()):
-        raise InputError(f"{results} is not a study's folder: it has no config.json")
-    try:
-        settings = json.loads(path.read_text(encoding="utf-8"))
-    except ValueError as error:
-        raise InputError(f"{path} is not whole JSON: {error}") from error
+    if not path.is_file():
+        raise InputError(f"{results} is not a study's folder: it has no {path.name}")
     find_own_modules(results)
-    return Study(settings), layout
+    return Study(read_config(path.parent, path.name)), layout
+
+
+def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
+    """As plain data, so that nobody's code is run. It is empty if there is no such file."""
+    try:
+        return json.loads((folder / name).read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise InputError(f"{folder / name} is not whole JSON: {error}") from error
 
 
 def find_own_modules(results: Path) -> None:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +50,19 @@ class Dataset:
 
     @property
     def files(self) -> list[tuple[str, str]]:
-        """Each path, after the key that gives it."""
+        """Each path, after the key that gives it. A generator's `path` is its own business."""
+        if self.generated:
+            return []
         return [(k, path) for k in _FILE_KEYS for path in as_list(self.definition.get(k) or [])]
+
+    def within(self, folder: Path, n_dropped: int = 0) -> "Dataset":
+        """With its paths starting from `folder`, less that many of their first parts."""
+        definition = dict(self.definition)
+        for key in dict(self.files):
+            parts = (Path(path).expanduser().parts for path in as_list(definition[key]))
+            paths = [str(folder.expanduser().joinpath(*own[n_dropped:])) for own in parts]
+            definition[key] = paths if len(paths) > 1 else paths[0]
+        return replace(self, definition=definition)
 
 
 def known_datasets(config: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
@@ -66,15 +77,12 @@ def named_datasets(name: str, config: Mapping[str, Any], key: str) -> list[Datas
         advice = ", or add it to dataset_definitions"
         raise config_error(key, unknown("dataset", name, known) + advice)
     definition = {setting: v for setting, v in known[name].items() if setting != "optional"}
-    folder = Path(config.get("data_folder", "")).expanduser()
-    for file_key in filter(definition.get, _FILE_KEYS):
-        paths = [str(folder / Path(path).expanduser()) for path in as_list(definition[file_key])]
-        definition[file_key] = paths if len(paths) > 1 else paths[0]
-    if Dataset(name, definition, name).own_generator:
+    dataset = Dataset(name, definition, name).within(Path(config.get("data_folder", "")))
+    if dataset.own_generator:
         with at_key(f"dataset_definitions.{name}"):
             generator_arguments(definition)
     if "replicates" not in definition:
-        return [Dataset(name, definition, name)]
+        return [dataset]
     first_seed = definition.get("data_seed", 0)
     return [
         Dataset(f"{name}.{i + 1}", definition | {"data_seed": first_seed + i}, name, i + 1)

@@ -46,7 +46,7 @@ def use_planned_code(paths: list[str], code: str | None, sources: Sources) -> No
     """
     with _installing:
         if code and sources and code != plug_in_code(*paths):
-            _install(sources)
+            install(sources)
         try:
             for path in paths:
                 imported(path)
@@ -59,7 +59,8 @@ def use_planned_code(paths: list[str], code: str | None, sources: Sources) -> No
             )
 
 
-def _install(sources: Sources) -> None:
+def install(sources: Sources) -> None:
+    """Have this process import these files, in place of any others of their names."""
     if _installed and _installed[-1][0] == sources:
         return
     folder = TemporaryDirectory(prefix="gpclust-code-")

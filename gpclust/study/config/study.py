@@ -145,6 +145,11 @@ def without_datasets(config: Mapping[str, Any], names: Collection[str]) -> dict[
     return narrowed(config) | {"experiments": experiments}
 
 
+def seeds_of(settings: Mapping[str, Any]) -> list[int]:
+    seeds = settings.get("seeds", DEFAULT_SEEDS)
+    return list(range(seeds)) if isinstance(seeds, int) else sorted(seeds)
+
+
 def _experiment(config: Mapping[str, Any], name: str, own: Mapping[str, Any]) -> Experiment:
     def key(setting: str) -> str:
         return f"experiments.{name}.{setting}" if setting in own else setting
@@ -166,8 +171,7 @@ def _experiment(config: Mapping[str, Any], name: str, own: Mapping[str, Any]) ->
     if reference not in names:
         problem = unknown("method", reference, names)
         raise config_error(key("reference"), f"in experiment {name}, {problem}")
-    seeds = settings.get("seeds", DEFAULT_SEEDS)
-    seeds = list(range(seeds)) if isinstance(seeds, int) else sorted(seeds)
+    seeds = seeds_of(settings)
     with at_key(key("scores")):
         scores = named_scores(settings.get("scores", []))
     with at_key(key("rank_by")):

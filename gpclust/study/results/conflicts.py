@@ -3,17 +3,14 @@
 import json
 from collections.abc import Collection, Iterator
 from itertools import product
-from math import isclose
 from typing import Any
 
-from gpclust.formats.results import ResultTables, Row, keys_of
+from gpclust.formats.results import ResultTables, Row, is_same, keys_of
 from gpclust.study.config.scores import is_recorded
 from gpclust.study.config.study import Run
 from gpclust.study.results.rescoring import directions_in
 
 _FLAGS = ("base_method", "deterministic", "given_k", "tuned_on_labels")
-# Sums may differ in their last digits from one machine to another.
-_TOLERANCE = 1e-6
 
 
 def conflicts(
@@ -108,5 +105,5 @@ def _of_runs(ours: ResultTables, theirs: ResultTables, scores: list[str]) -> Ite
             continue
         for name in scores:
             values = mine[key][name], other[key][name]
-            if None not in values and not isclose(*values, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE):
+            if None not in values and not is_same(*values):
                 yield f"{Run(*key)} has the same labels but a different {name}"

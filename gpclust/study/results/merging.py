@@ -24,10 +24,12 @@ from gpclust.formats.stored_runs import read_if_sound, writing
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
 from gpclust.runtime.wording import counted, listed
+from gpclust.study.opening import read_config
 from gpclust.study.results.conflicts import conflicts
-from gpclust.study.results.finding_data import merged_folder, prepared_folders
+from gpclust.study.results.finding_data import DataFinder, own_folder
 from gpclust.study.results.joining import NOT_SCORED, joined_tables
 from gpclust.study.storage.facts import DATA, FACTS, LABELLINGS, TABLE
+from gpclust.study.wording import some_lines
 
 _CONFLICTS_SHOWN = 10
 Copies = list[tuple[Path, Path]]
@@ -83,9 +85,7 @@ def _is_study(folder: Path) -> bool:
 def _refuse(problems: list[str], source: Path, target: Path) -> None:
     if problems:
         lines = [f"nothing was merged, as {source} and {target} conflict:"]
-        lines += [f"  {problem}" for problem in problems[:_CONFLICTS_SHOWN]]
-        if len(problems) > _CONFLICTS_SHOWN:
-            lines.append(f"  and {len(problems) - _CONFLICTS_SHOWN:,} more")
+        lines += some_lines(problems, _CONFLICTS_SHOWN)
         lines.append("Rename a method or dataset in one config, which refits nothing, or drop it.")
         raise InputError("\n".join(lines))
 
@@ -104,10 +104,8 @@ def _store_copies(source: Path, target: Path, problems: list[str]) -> Iterator[t
 
 
 def _set_by_dataset(folder: Path) -> Iterator[str]:
-    """The config is only read as text, so that a merge runs nobody's code."""
-    with suppress(OSError, ValueError):
-        config = json.loads((folder / "config.json").read_bytes())
-        for definition in (config.get("method_definitions") or {}).values():
+    with suppress(OSError, InputError):
+        for definition in (read_config(folder).get("method_definitions") or {}).values():
             for parameters in definition.get("on_datasets", {}).values():
                 yield from parameters
 
@@ -116,11 +114,8 @@ def _data_copies(source: Path, target: Path, ours: ResultTables, theirs: ResultT
     """New datasets bring their prepared data, for maps, new scores and `load_run`."""
     known, copies, rows = set(ours["datasets"]["dataset"].to_pylist()), [], []
     for about in theirs["datasets"].to_pylist():
-        name = about["dataset"]
-        if Path(name).name != name or name in ("", ".."):
-            raise InputError(f"{name!r} in {source} cannot name a folder or a file")
-        if name not in known and (found := next(prepared_folders(source, about), None)):
-            folder, copy = found[0], merged_folder(target, about)
+        copy, found = own_folder(target, about), DataFinder(source).prepared_folders(about)
+        if about["dataset"] not in known and (folder := next((f for f, _ in found), None)):
             parts = (part for part in (DATA, FACTS, TABLE, LABELLINGS) if (folder / part).is_file())
             copies += [(folder / part, copy / part) for part in parts]
             about["path"] = str(target.resolve().name / copy.relative_to(target) / DATA)

@@ -29,8 +29,7 @@ from gpclust.study.config.scores import (
     own_definitions,
 )
 from gpclust.study.opening import find_own_modules
-from gpclust.study.results.finding_data import NoData, find_inputs
-from gpclust.study.running.inputs import Inputs
+from gpclust.study.results.finding_data import DataFinder, NoData, labels_suffice, without_features
 from gpclust.study.running.result_rows import gaps_in
 from gpclust.study.running.scoring import named_score
 
@@ -109,24 +108,28 @@ def _values(
     folder: Path, tables: ResultTables, scores: list[Score]
 ) -> Iterator[tuple[tuple[tuple, str], Row]]:
     traced: set[str] = set()
-    details = dict(zip(keys_of(tables["runs"]), tables["runs"]["details"].to_pylist(), strict=True))
+    stored = dict(zip(keys_of(tables["labels"]), tables["labels"]["labels"], strict=True))
     for about in tables["datasets"].to_pylist() if scores else ():
         try:
-            inputs, lack = find_inputs(folder, about), None
+            inputs, lack = DataFinder(folder).inputs(about), None
         except NoData as error:
-            y = None if about["labels"] is None else np.array(about["labels"])
-            inputs, lack = Inputs(np.zeros((about["n_rows"], 1)), y), str(error)
-        own = tables["labels"].filter(pc.field("dataset") == about["dataset"])
-        for key, stored in zip(keys_of(own), own["labels"], strict=True):
-            labels = stored.values.to_numpy().astype(np.int64)
-            # Features are needed to attach noise, and the other labellings are kept with them.
-            labels_suffice = labels.min() >= 0 and about["n_labellings"] < 2
+            inputs, lack = without_features(about), str(error)
+        is_its = (pc.field("dataset") == about["dataset"]) & (pc.field("status") == "finished")
+        runs = tables["runs"].filter(is_its)
+        for key, details in zip(keys_of(runs), runs["details"].to_pylist(), strict=True):
+            labels = np.array(stored[key].as_py()) if key in stored else None
             for score in scores:
-                if lack and not (score.name in EXTERNAL and labels_suffice):
-                    yield (key, score.name), {"error": NOT_COMPUTED + lack, "lacks_data": True}
-                    continue
-                found = named_score(inputs.for_scoring(details[key] or "{}"), labels, score)
+                if labels is None:
+                    found = _not_computed("labels.parquet does not have the run's labels")
+                elif lack and not (score.name in EXTERNAL and labels_suffice(about, labels)):
+                    found = _not_computed(lack)
+                else:
+                    found = dict(named_score(inputs.for_scoring(details or "{}"), labels, score))
                 if "trace" in found and score.name not in traced:
                     traced.add(score.name)
                     print(found["trace"], file=sys.stderr)
-                yield (key, score.name), dict(found)
+                yield (key, score.name), found
+
+
+def _not_computed(why: str) -> Row:
+    return {"error": NOT_COMPUTED + why, "lacks_data": True}

@@ -13,6 +13,7 @@ from gpclust.study.running.result_rows import DatasetRuns, gaps_in, result_table
 from gpclust.study.storage.facts import UNREAD, prepared_facts
 from gpclust.study.storage.layout import Layout
 from gpclust.study.storage.store import Store, lacking_scores, planned_runs
+from gpclust.study.wording import some_lines
 
 _FAILURES_SHOWN = 20
 
@@ -63,9 +64,7 @@ def _finished_datasets(
 
 def _refusal(problems: list[str], layout: Layout) -> str:
     lines = [f"no tables were built, because {len(problems):,} of the runs did not finish:"]
-    lines += [f"  {problem}" for problem in problems[:_FAILURES_SHOWN]]
-    if len(problems) > _FAILURES_SHOWN:
-        lines.append(f"  and {len(problems) - _FAILURES_SHOWN:,} more")
+    lines += some_lines(problems, _FAILURES_SHOWN)
     lines.append(
         f"The others are kept, and starting the study again redoes only these. "
         f"The logs are in {layout.log('collect').parent}/"

@@ -23,7 +23,7 @@ from gpclust.formats.results_columns import (
 from gpclust.formats.stored_runs import DatasetFacts, StoredRun, read_json
 from gpclust.runtime.wording import counted
 from gpclust.study.config.dataset import Dataset
-from gpclust.study.config.scores import own_definitions
+from gpclust.study.config.scores import Score, own_definitions
 from gpclust.study.config.study import Run, Study
 from gpclust.study.running.method_setup import set_up
 from gpclust.study.storage.facts import DATA, TRUTH
@@ -79,13 +79,15 @@ def _tables(study: Study, layout: Layout, runs: DatasetRuns) -> ResultTables:
     finished = [row for row in rows if row["status"] == "finished"]
     numbers = [score.name for score in study.scores if not score.is_tracked]
     numbers += [name for row in finished for name in row.get("own_results", ())]
-    fronts = [point | _key(row) for row in finished for point in row.get("front", ())]
+    generations, fronts = [], []
+    for run, record in records.items():
+        if record["status"] == "finished":
+            generations += [row | run._asdict() for row in generation_rows(record, study.scores)]
+            fronts += [row | run._asdict() for row in record.get("front", ())]
     return {
         "runs": pa.Table.from_pylist(rows, with_numbers(RUNS, numbers)),
         "labels": pa.Table.from_pylist(finished, LABELS),
-        "generations": _with_all_columns(
-            [own for row in finished for own in _generations(study, row)], GENERATIONS
-        ),
+        "generations": _with_all_columns(generations, GENERATIONS),
         "fronts": _with_all_columns(fronts, FRONTS),
         "datasets": pa.Table.from_pylist([about | _dataset_row(dataset, layout, facts)], DATASETS),
     }
@@ -93,10 +95,6 @@ def _tables(study: Study, layout: Layout, runs: DatasetRuns) -> ResultTables:
 
 def _with_all_columns(rows: list[Row], schema: pa.Schema) -> pa.Table:
     return pa.Table.from_pylist(rows, with_numbers(schema, (name for row in rows for name in row)))
-
-
-def _key(row: Row) -> Row:
-    return {name: row[name] for name in Run._fields}
 
 
 def _run_row(study: Study, run: Run, record: StoredRun, facts: DatasetFacts) -> Row:
@@ -109,7 +107,7 @@ def _run_row(study: Study, run: Run, record: StoredRun, facts: DatasetFacts) -> 
         ),
         "given_k": method.k_parameter,
     }
-    found = _measures(study, record) if record["status"] == "finished" else {}
+    found = measures_of(record, study.scores) if record["status"] == "finished" else {}
     row = {
         "formulas": [],
         "features_used": [],
@@ -134,12 +132,8 @@ def _run_row(study: Study, run: Run, record: StoredRun, facts: DatasetFacts) -> 
     return row
 
 
-def _measures(study: Study, record: StoredRun) -> Row:
-    found = {
-        score.name: record["named_scores"][score.name]
-        for score in study.scores
-        if not score.is_tracked
-    }
+def measures_of(record: StoredRun, scores: Iterable[Score]) -> Row:
+    found = {own.name: record["named_scores"][own.name] for own in scores if not own.is_tracked}
     errors = {name: own["error"] for name, own in found.items() if "error" in own}
     return {
         **record.get("own_results", {}),
@@ -150,14 +144,14 @@ def _measures(study: Study, record: StoredRun) -> Row:
     }
 
 
-def _generations(study: Study, row: Row) -> Iterator[Row]:
+def generation_rows(record: StoredRun, scores: Iterable[Score]) -> Iterator[Row]:
     """A tracked score keeps its value until the best individual's labels change."""
     changes: dict[int, Row] = {}
-    for score in study.scores:
-        if values := score.is_tracked and row["named_scores"].get(score.key, {}).get("values"):
-            for (generation, _), value in zip(row["best_labels"], values, strict=True):
-                changes.setdefault(generation, {})[score.name] = value
-    history, latest = row["history"], _key(row)
+    for score in (score for score in scores if score.is_tracked and "best_labels" in record):
+        values = record["named_scores"][score.key].get("values", ())
+        for (generation, _), value in zip(record["best_labels"], values, strict=False):
+            changes.setdefault(generation, {})[score.name] = value
+    history, latest = record["history"], Row()
     for generation, values in enumerate(zip(*history.values(), strict=True)):
         latest |= changes.get(generation, {})
         yield latest | dict(zip(history, values, strict=True))
