@@ -1,9 +1,10 @@
-"""What plug-ins cost, in CPU time on one core, and what NSGA-II does to size and ARI.
+"""What plug-ins cost, in CPU time on one core, and what other searches do to size and ARI.
 
-python -m benchmarks.extending [primitives] [others] [deap] [slack] [nsga2]
+python -m benchmarks.extending [primitives] [others] [deap] [slack] [nsga2] [searches]
 """
 
 import math
+from itertools import product
 from statistics import median
 from typing import Any
 
@@ -14,7 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.common import SEEDS, cpu_timed, gpgc, load, run_parts, sized, warm_up
 from benchmarks.deap_gpgc import DeapGPGC
-from gpclust import GPGC
+from gpclust import GPGC, GPKMeans
 from gpclust.datasets import make_ellipsoids, make_gaussian
 from gpclust.gp import Primitive
 from gpclust.gp.expression import count_nodes
@@ -102,7 +103,34 @@ def nsga2() -> None:
     print(f"ARI: {gaps.mean():+.3f}, standard error {gaps.std(ddof=1) / len(gaps) ** 0.5:.3f}")
 
 
-def _outcome(model: GPGC, y: np.ndarray) -> tuple[float, int, float]:
+def searches() -> None:
+    """At 5,000 evaluations each, on three of the authors' files."""
+    budget = {"population_size": sized(256, 8), "max_evaluations": sized(5000, 16)}
+    variants: dict[str, tuple[type, dict[str, Any]]] = {
+        "GPGC": (GPGC, {}),
+        "random": (GPGC, {"search": "random"}),
+        "lexicase": (GPGC, {"selection": "lexicase"}),
+        "max": (GPGC, {"aggregate": "max"}),
+        "GPKMeans": (GPKMeans, {}),
+        "auto": (GPKMeans, {"n_trees": "auto"}),
+    }
+    rows = []
+    for name in ("10d20c", "50d10c", "100d10c"):
+        X, y = load(name)
+        for (variant, (kind, own)), seed in product(variants.items(), range(sized(5, 1))):
+            told = {"n_clusters": len(set(y))} if kind is GPKMeans else {}
+            model = kind(generations=None, random_state=seed, **budget, **told, **own)
+            seconds = cpu_timed(model.fit, X)[1]
+            rows.append((variant, *_outcome(model, y), len(model.formulas_), seconds))
+    frame = pd.DataFrame(rows, columns=["variant", "ari", "nodes", "fitness", "trees", "seconds"])
+    print(frame.groupby("variant", sort=False).mean().round(3))
+    paired = frame.assign(run=frame.groupby("variant").cumcount())
+    aris = paired.pivot(index="run", columns="variant", values="ari")
+    gaps = aris[["random", "lexicase", "max"]].sub(aris.GPGC, axis=0)
+    print(gaps.assign(auto=aris.auto - aris.GPKMeans).agg(["mean", "sem"]).round(3))
+
+
+def _outcome(model: GPGC | GPKMeans, y: np.ndarray) -> tuple[float, int, float]:
     nodes = count_nodes(*map(parse_formula, model.formulas_))
     return adjusted_rand_score(y, model.labels_), nodes, model.fitness_
 
@@ -122,4 +150,4 @@ def _compare(variants: dict[str, dict[str, Any]], seeds: range) -> None:
 
 if __name__ == "__main__":
     warm_up()
-    run_parts(__doc__, primitives, others, deap, slack, nsga2)
+    run_parts(__doc__, primitives, others, deap, slack, nsga2, searches)

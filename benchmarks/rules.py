@@ -8,14 +8,13 @@ partitions: its classes, and k-means's. Each variant is compared with CART.
   plain      evolved lists of plain rules
   restarts   as many climbs, each from a random list
   sums       evolved sums
-  random     random search over the same sums, at the same budget
+  random     random search over the same sums, with as many candidates
   logistic   a sparse logistic regression for each sum
 """
 
 import argparse
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
 from pathlib import Path
 from unittest.mock import patch
 
@@ -28,28 +27,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 from gpclust import ClusterRules
 from gpclust.methods.rules import validation
-from gpclust.methods.rules.plain.search import Evolution, Individual
 from gpclust.methods.rules.sums import splitting, terms
 from gpclust.methods.rules.sums.rounding import rounded_sum
 from gpclust.methods.rules.validation import _divide
 
 MOST_ROWS, FEWEST_ROWS, MOST_CLUSTERS, MOST_COLUMNS = 1500, 170, 10, 300
-
-
-def random_list(evolution: Evolution, parent: Individual) -> tuple[np.ndarray, np.ndarray]:
-    """The rules in a random order, each begun from a random condition, as a mutation begins one."""
-    slots, n_tests = np.zeros_like(parent.slots), len(evolution.tests)
-    slots[:, -1] = evolution.random.integers(-n_tests, n_tests + 1, len(slots))
-    return slots, evolution.random.permutation(parent.labels)
-
-
-def random_terms(problem: terms.TermProblem, seed: int) -> list[terms.Terms]:
-    """As many first generations as evolution has generations, and the best of them all."""
-    seeds = range(seed, seed + terms.count_generations(problem))
-    drawn = [terms.new_search(problem, each).advance(None) for each in seeds]
-    drawn.sort(key=lambda generation: -generation.champion_scores[0])
-    best = [found for generation in drawn[:4] for found in terms.finalists(problem, generation)[:2]]
-    return list(dict.fromkeys(best))
 
 
 def logistic_test(splitter: splitting.Splitter, *_: object) -> splitting.Proposal | None:
@@ -78,12 +60,12 @@ def logistic_test(splitter: splitting.Splitter, *_: object) -> splitting.Proposa
     return splitting.cheapest(*proposals)
 
 
-VARIANTS: dict[str, Callable[[], AbstractContextManager]] = {
-    "plain": nullcontext,
-    "restarts": lambda: patch.object(Evolution, "mutated", random_list),
-    "sums": nullcontext,
-    "random": lambda: patch.object(splitting, "evolve_terms", random_terms),
-    "logistic": lambda: patch.object(splitting.Splitter, "evolved", logistic_test),
+VARIANTS = {
+    "plain": {},
+    "restarts": {"search": "random"},
+    "sums": {"tests": "sums"},
+    "random": {"tests": "sums", "search": "random"},
+    "logistic": {"tests": "sums"},
 }
 
 
@@ -110,9 +92,9 @@ def partitions(folder: Path) -> Iterator[tuple[dict, pd.DataFrame, np.ndarray]]:
             yield about, frame, kmeans.fit_predict(encoded(frame, True))
 
 
-def measure(frame: pd.DataFrame, labels: np.ndarray, tests: str, seed: int) -> dict[str, float]:
+def measure(frame: pd.DataFrame, labels: np.ndarray, variant: str, seed: int) -> dict[str, float]:
     split, k, X = len(frame) * 2 // 3, len(set(labels)), encoded(frame, False)
-    rules = ClusterRules(tests=tests, max_leaves=k, random_state=seed)
+    rules = ClusterRules(max_leaves=k, random_state=seed, **VARIANTS[variant])
     rules.fit(frame[:split], labels[:split])
     row: dict[str, float] = {"clusters": k, "rules": rules.n_leaves_, "mentions": rules.n_mentions_}
     row["agreement"] = rules.score(frame[split:], labels[split:])
@@ -136,9 +118,12 @@ def main() -> None:
     arguments = parser.parse_args()
     cases = list(partitions(arguments.folder))
     for variant in arguments.variants:
-        tests = "plain" if variant in ("plain", "restarts") else "sums"
-        with VARIANTS[variant](), patch.object(validation, "_divide", without_folds):
-            rows = [about | measure(X, y, tests, arguments.seed) for about, X, y in cases]
+        evolved = logistic_test if variant == "logistic" else splitting.Splitter.evolved
+        with (
+            patch.object(splitting.Splitter, "evolved", evolved),
+            patch.object(validation, "_divide", without_folds),
+        ):
+            rows = [about | measure(X, y, variant, arguments.seed) for about, X, y in cases]
         table = pd.DataFrame(rows).drop(columns="table")
         means = table.groupby("held back").mean().rename({False: "tuning", True: "held back"})
         means.loc["all"] = table.mean()

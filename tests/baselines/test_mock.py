@@ -171,3 +171,19 @@ def test_threads_and_given_tables_change_nothing():
         alone = model.fit(X).front_
     with threadpool_limits(4):
         assert model.fit(X, tables=build_tables(X, 25)).front_.equals(alone)
+
+
+def test_a_budget_counts_the_distinct_genomes_that_are_scored(monkeypatch):
+    X, evaluate, scored = np.random.default_rng(0).random((30, 2)), Objectives.evaluate, {}
+
+    def spying(self, genomes):
+        scored.setdefault(self, []).append({genome.tobytes() for genome in genomes})
+        return evaluate(self, genomes)
+
+    monkeypatch.setattr(Objectives, "evaluate", spying)
+    for search in ("gp", "random"):
+        model = MOCK(2, n_controls=1, max_evaluations=57, search=search, random_state=0).fit(X)
+        assert model.n_evaluations_ == 57 == model.history_.evaluations.iloc[-1]
+    assert [len(set().union(*batches)) for batches in scored.values()] == [57] * 4
+    evolved, _, drawn, _ = scored.values()
+    assert evolved[0] == drawn[0] and evolved[1:] != drawn[1:]

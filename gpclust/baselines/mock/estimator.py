@@ -14,8 +14,9 @@ from gpclust.baselines.declaration import MOCK_TRAITS
 from gpclust.baselines.mock.search import ARCHIVE_SIZE, Settings, find_front
 from gpclust.baselines.mock.selection import attainment_scores, control_sides
 from gpclust.geometry.tables import NeighborTables
+from gpclust.runtime.budgets import Budget
 from gpclust.runtime.memory import require_memory
-from gpclust.runtime.sklearn_internals import Interval, at_least, parameter
+from gpclust.runtime.sklearn_internals import Interval, StrOptions, at_least, parameter
 
 _COLUMNS = ["deviation", "connectivity", "n_clusters"]
 _MOST_NEIGHBORS = 255  # A gene is one byte.
@@ -35,6 +36,10 @@ class MOCK(Baseline):
         end with more clusters. 50 suits up to 40 clusters, and 150 suits 100.
     generations : int
         Of ten children each.
+    max_evaluations : int, optional
+        The most distinct solutions to score for each front, if `generations` allows as many.
+    search : {"gp", "random"}
+        "random" is the control: parents are drawn from the first solutions, whatever they scored.
     n_neighbors : int
         The neighbours that connectivity counts, and that mutation links to.
     n_controls : int
@@ -59,6 +64,8 @@ class MOCK(Baseline):
         The row of `front_` that gave `labels_`.
     control_fronts_ : list of DataFrame
         The first three columns of `front_`, for each set of control data.
+    n_evaluations_ : int
+        The distinct solutions that were scored on X. `history_` has the count by generation.
     """
 
     traits = MOCK_TRAITS
@@ -66,6 +73,8 @@ class MOCK(Baseline):
     max_clusters: int = parameter(50, at_least(2))
     _: KW_ONLY
     generations: int = parameter(1000, at_least(0))
+    max_evaluations: int | None = parameter(None, at_least(1), None)
+    search: str = parameter("gp", StrOptions({"gp", "random"}))
     n_neighbors: int = parameter(10, Interval(Integral, 1, _MOST_NEIGHBORS, closed="both"))
     n_controls: int = parameter(3, at_least(1))
     anchored: bool = parameter(False, "boolean")
@@ -84,18 +93,23 @@ class MOCK(Baseline):
         )
         rng = generator(self.random_state)
         settings = Settings(self.max_clusters, self.generations, min(self.n_neighbors, n - 1))
+        own, *others = (
+            Budget(self.max_evaluations, self.search == "random")
+            for _ in range(1 + self.n_controls)
+        )
         with threadpool_limits(1):
-            front = find_front(data, tables, settings, rng)
+            front = find_front(data, tables, settings, rng, own)
             sides = control_sides(data)
             controls = [
-                find_front(rng.random((n, len(sides))) * sides, None, settings, rng).scores
-                for _ in range(self.n_controls)
+                find_front(rng.random((n, len(sides))) * sides, None, settings, rng, budget).scores
+                for budget in others
             ]
         as_one_cluster = np.linalg.norm(data - data.mean(axis=0), axis=1).sum()
         attainment = attainment_scores(
             front.scores, controls, as_one_cluster if self.anchored else None
         )
         self.front_ = _as_frame(front.scores).assign(attainment_score=attainment)
+        self.n_evaluations_, self.history_ = own.spent, own.history("generation")
         self.front_labels_ = front.labels
         self.control_fronts_ = [_as_frame(scores) for scores in controls]
         self.best_index_ = int(np.nanargmax(attainment))

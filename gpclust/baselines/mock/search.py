@@ -12,6 +12,7 @@ from gpclust.baselines.mock.genome import TREE_LINK, Links, breed, cut_tree, mak
 from gpclust.baselines.mock.objectives import CONNECTIVITY, DEVIATION, Objectives
 from gpclust.compilation.randomness import new_stream
 from gpclust.geometry.tables import NeighborTables, ensure_tables
+from gpclust.runtime.budgets import Budget
 from gpclust.tables.scaling import scale_features
 
 ARCHIVE_SIZE = 1000
@@ -71,17 +72,29 @@ def _cells(scores: np.ndarray) -> np.ndarray:
 
 
 def find_front(
-    X: np.ndarray, tables: NeighborTables | None, settings: Settings, rng: np.random.Generator
+    X: np.ndarray,
+    tables: NeighborTables | None,
+    settings: Settings,
+    rng: np.random.Generator,
+    budget: Budget,
 ) -> Front:
     links = make_links(X, ensure_tables(X, settings.n_neighbors, tables), settings.n_neighbors)
     objectives, archive = Objectives(X, links.targets), Archive(ARCHIVE_SIZE, rng)
-    genomes = initial_genomes(X, links, settings.max_clusters, rng)
-    archive.add(genomes, objectives.evaluate(genomes)[0])
+
+    def score(genomes: np.ndarray) -> None:
+        genomes = genomes[[budget.pays_for(genome.tobytes()) for genome in genomes]]
+        archive.add(genomes, objectives.evaluate(genomes)[0])
+        budget.end_round()
+
+    first = initial_genomes(X, links, settings.max_clusters, rng)
+    score(first)
     stream = new_stream(int(rng.integers(2**63)))
     for _ in range(settings.generations):
-        parents = archive.draw(2 * _CHILDREN).reshape(_CHILDREN, 2, -1)
-        genomes = breed(parents, links.cut_chances, stream)
-        archive.add(genomes, objectives.evaluate(genomes)[0])
+        if not budget.left:
+            break
+        count = 2 * _CHILDREN
+        parents = rng.choice(first, count) if budget.is_random else archive.draw(count)
+        score(breed(parents.reshape(_CHILDREN, 2, -1), links.cut_chances, stream))
     return Front(*objectives.evaluate(np.array(archive.genomes)))
 
 

@@ -21,6 +21,7 @@ from gpclust.methods.rules.model import Among, RuleModel, Rules, all_tests, labe
 from gpclust.methods.rules.saving import Classes, Lists
 from gpclust.methods.rules.table import SearchTable
 from gpclust.methods.rules.validation import METHODS, validated_front
+from gpclust.runtime.budgets import Budget
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.sklearn_internals import (
     Constrained,
@@ -51,6 +52,11 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         sums of columns, products and ratios, which agree a little better and are harder to read.
     max_leaves : int or None, default=None
         The most rules. None picks the fewest that agree about as well as any on held-out rows.
+    max_evaluations : int, optional
+        The most distinct individuals to score in growing the rules: lists of plain rules, each with
+        its climb, or sums. Shorter lists come first. Each validation has a budget of its own.
+    search : {"gp", "random"}, default="gp"
+        "random" is the control: individuals are drawn afresh, and the best is kept.
     ordered : dict, optional
         For a column of ordered categories, its values from low to high.
     keep_columns : list of str, optional
@@ -84,6 +90,8 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         Each column's kind and spelling, and why it is used or not.
     set_aside_ : dict
         Why, for each column of ids, dates or free text, which no test reads.
+    n_evaluations_ : int
+        What growing the rules spent. `history_` has the count after each of its searches.
     seed_ : int
         The seed that repeats this fit.
     """
@@ -92,6 +100,8 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
     max_leaves: int | None = parameter(
         None, Interval(Integral, 1, _MOST_LEAVES, closed="both"), None
     )
+    max_evaluations: int | None = parameter(None, at_least(1), None)
+    search: str = parameter("gp", StrOptions({"gp", "random"}))
     random_state: int | np.random.RandomState | None = parameter(None, "random_state")
     n_jobs: int | None = parameter(
         None, Interval(Integral, None, -1, closed="right"), at_least(1), None
@@ -107,6 +117,8 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         "_lists": Lists(),
         "_agreements": fields.Floats(("lists",)),
         "selected_": fields.Count(least=0),
+        "n_evaluations_": fields.Count(least=0, derived=True),  # Older files lack these two.
+        "history_": fields.Frame(derived=True),
     }
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -118,14 +130,16 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         table = SearchTable(
             prepared.numbers, _fills(prepared.preparation), prepared.preparation.kinds
         )
+        budget = Budget(self.max_evaluations, self.search == "random")
         front = validated_front(
-            METHODS[self.tests], table, places, self.max_leaves, seed, self.n_jobs
+            METHODS[self.tests], table, places, self.max_leaves, seed, self.n_jobs, budget
         )
         sizes = np.bincount(places[places >= 0])
         self.preparation_, self.seed_ = prepared.preparation, seed
         self.classes_, self.n_clusters_ = classes, len(classes)
         self._lists = [_counted(rules, table, places) for rules in front.lists]
         self._agreements, self._commonest_share = front.agreements, float(sizes.max() / sizes.sum())
+        self.n_evaluations_, self.history_ = budget.spent, budget.history("search")
         self.selected_, self.agreement_ = front.chosen, front.agreement
         return self
 

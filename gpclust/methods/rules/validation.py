@@ -9,6 +9,7 @@ from gpclust.methods.rules.model import Rules
 from gpclust.methods.rules.plain import search as plain
 from gpclust.methods.rules.sums import growing as sums
 from gpclust.methods.rules.table import SearchTable
+from gpclust.runtime.budgets import Budget
 from gpclust.runtime.threads import Threads
 
 _PARTS = 3
@@ -18,7 +19,7 @@ _MOST_GROWING_ROWS, _MOST_HELD_ROWS = 8000, 30_000
 
 
 class Method(NamedTuple):
-    search: Callable[[SearchTable, np.ndarray, int, int], dict[int, Rules]]
+    search: Callable[[SearchTable, np.ndarray, int, int, Budget], dict[int, Rules]]
     most_rules: Callable[[int], int]  # for this many classes, unless the user says
     least_gain: float  # in agreement, for which more rules are worth reading
 
@@ -43,18 +44,24 @@ def validated_front(
     max_leaves: int | None,
     seed: int,
     n_jobs: int | None,
+    budget: Budget,
 ) -> Front:
-    """`classes` has -1 for a row to leave out."""
+    """`classes` has -1 for a row to leave out. Rules that only serve to validate have budgets of
+    their own, as large as this.
+    """
     random = np.random.default_rng(seed)
     growing, parts = _divide(classes, random)
     growing = [random.permutation(rows) for rows in growing]
     most_rules = max_leaves or method.most_rules(int(classes.max()) + 1)
     grown: list[dict[int, Rules]] = [{} for _ in growing]
+    budgets = [budget, *(Budget(budget.most, budget.is_random) for _ in growing[1:])]
 
     def work(job: int, _: int) -> None:
         rows = growing[job]
         with np.errstate(all="ignore"):
-            grown[job] = method.search(table.take(rows), classes[rows], most_rules, seed + job)
+            grown[job] = method.search(
+                table.take(rows), classes[rows], most_rules, seed + job, budgets[job]
+            )
 
     with Threads(n_jobs) as threads:
         threads.share(work, len(growing), step=1)

@@ -233,3 +233,20 @@ def test_a_rule_for_one_stray_row_is_not_chosen():
 
 def test_a_gap_is_filled_with_a_short_median():
     assert fit([[31.9], [32.3]], [0, 1]).model_.fills.tolist() == [32.1]
+
+
+@pytest.mark.slow
+@BOTH
+def test_a_budget_is_kept_to_by_evolution_and_by_random_search(tests, tmp_path):
+    frame, labels = birds(150)
+    free = ClusterRules(tests=tests, random_state=0).fit(frame, labels)
+    ample = ClusterRules(tests=tests, random_state=0, max_evaluations=10**6).fit(frame, labels)
+    assert ample.to_text() == free.to_text() and ample.n_evaluations_ == free.n_evaluations_ > 40
+    for search in ("gp", "random"):
+        rules = ClusterRules(tests=tests, max_evaluations=40, search=search, random_state=0)
+        rules.fit(frame, labels).save(tmp_path / "rules.json")
+        twin = load(tmp_path / "rules.json")
+        assert twin.n_evaluations_ == 40 == twin.history_.evaluations.max()
+        assert twin.search == search and twin.score(frame, labels) > 0.6
+    drawn = ClusterRules(tests=tests, search="random", random_state=0).fit(frame, labels)
+    assert drawn.n_evaluations_ != free.n_evaluations_

@@ -8,6 +8,7 @@ from gpclust.methods.rules.model import Among, Condition, Missing, Rule, Rules, 
 from gpclust.methods.rules.plain.candidates import candidate_tests
 from gpclust.methods.rules.plain.climbing import as_bits, climb
 from gpclust.methods.rules.table import SearchTable
+from gpclust.runtime.budgets import Budget
 
 MOST_CONDITIONS = 3
 _MUTATIONS = 300  # of the list with a rule for each class
@@ -25,7 +26,9 @@ class Individual(NamedTuple):
     score: float
 
 
-def search(table: SearchTable, classes: np.ndarray, most_rules: int, seed: int) -> dict[int, Rules]:
+def search(
+    table: SearchTable, classes: np.ndarray, most_rules: int, seed: int, budget: Budget
+) -> dict[int, Rules]:
     """A list of each length that is worth having, from 1 up."""
     evolution = Evolution(table, classes, seed)
     sizes = np.bincount(classes)
@@ -40,7 +43,7 @@ def search(table: SearchTable, classes: np.ndarray, most_rules: int, seed: int) 
         best = evolution.lengthened(best, newcomer if len(newcomer) else largest_first)
         is_full = length == min(most_rules, len(largest_first))
         n_mutations = _MUTATIONS if is_full else _MUTATIONS_BY_THE_WAY
-        best = evolution.evolved(best, int(n_mutations * min(_SHORT / length, 1) ** 2))
+        best = evolution.evolved(best, int(n_mutations * min(_SHORT / length, 1) ** 2), budget)
         rules = evolution.rules_of(best)
         lists[len(rules)] = rules
     return dict(sorted(lists.items()))
@@ -69,12 +72,22 @@ class Evolution:
         children = [self.climbed(slots.copy(), np.r_[label, parent.labels]) for label in labels]
         return max(children, key=lambda child: child.score)
 
-    def evolved(self, best: Individual, n_mutations: int) -> Individual:
+    def evolved(self, best: Individual, n_mutations: int, budget: Budget) -> Individual:
         for _ in range(n_mutations):
-            child = self.climbed(*self.mutated(best))
+            slots, labels = self.drawn(best) if budget.is_random else self.mutated(best)
+            if not budget.pays_for(slots.tobytes() + labels.tobytes()):
+                break
+            child = self.climbed(slots, labels)
             if child.score >= best.score:
                 best = child
+        budget.end_round()
         return best
+
+    def drawn(self, like: Individual) -> tuple[np.ndarray, np.ndarray]:
+        """Rules for the same labels, in a random order, each begun from a random condition."""
+        slots, n_tests = np.zeros_like(like.slots), len(self.tests)
+        slots[:, -1] = self.random.integers(-n_tests, n_tests + 1, len(slots))
+        return slots, self.random.permutation(like.labels)
 
     def mutated(self, parent: Individual) -> tuple[np.ndarray, np.ndarray]:
         """One or two rules are each moved, or begun again from a random condition, or both."""

@@ -10,6 +10,7 @@ from gpclust.methods.rules.sums.scoring import entropy, split_loss
 from gpclust.methods.rules.sums.splitting import Proposal, Splitter, cheapest, mention_charge
 from gpclust.methods.rules.sums.terms import Terms
 from gpclust.methods.rules.table import SearchTable
+from gpclust.runtime.budgets import Budget
 
 # A split is worth the rows that it puts right, and this much for each nat that later ones can use.
 _NAT_WORTH = 0.25
@@ -52,9 +53,11 @@ class _Branch:
         return (*(Rule((first, *rule.conditions), rule.label) for rule in yes), *no)
 
 
-def search(table: SearchTable, classes: np.ndarray, most_rules: int, seed: int) -> dict[int, Rules]:
+def search(
+    table: SearchTable, classes: np.ndarray, most_rules: int, seed: int, budget: Budget
+) -> dict[int, Rules]:
     """A list for each number of leaves that growth passes through, from 1 up."""
-    grower = _Grower(table, classes, seed)
+    grower = _Grower(table, classes, seed, budget)
     lists = {1: grower.root.rules()}
     for size in range(2, most_rules + 1):
         if not grower.add_leaf():
@@ -68,7 +71,8 @@ def search(table: SearchTable, classes: np.ndarray, most_rules: int, seed: int) 
 
 
 class _Grower:
-    def __init__(self, table: SearchTable, classes: np.ndarray, seed: int) -> None:
+    def __init__(self, table: SearchTable, classes: np.ndarray, seed: int, budget: Budget) -> None:
+        self._budget = budget
         self._table, self._classes, self._random = table, classes, np.random.default_rng(seed)
         self.root = _Branch(np.arange(len(classes)))
         self._route(self.root, self.root.rows)
@@ -107,7 +111,7 @@ class _Grower:
         if plain and plain.cost <= 1.5 * splitter.charge:  # No formula can cost less.
             return [plain]
         seed = int(self._random.integers(2**31))
-        return list(filter(None, [plain, splitter.evolved(seed, branch.candidates)]))
+        return list(filter(None, [plain, splitter.evolved(seed, branch.candidates, self._budget)]))
 
     def revisit(self, branch: _Branch) -> None:
         """Fit its test to the rows for which it matters: those that just one child gets right."""

@@ -13,6 +13,7 @@ from gpclust.methods.rules.sums.scoring import best_cuts, fit_sums, split_loss
 from gpclust.methods.rules.sums.terms import MARGIN_WEIGHT, TermProblem, Terms, evolve_terms
 from gpclust.methods.rules.table import SearchTable
 from gpclust.methods.rules.thresholds import roundest
+from gpclust.runtime.budgets import Budget
 from gpclust.tables.kinds.dates import Date
 from gpclust.tables.kinds.ordered import Ordered
 
@@ -49,7 +50,7 @@ class Splitter:
         above = self._above(formulas[losses.argmin()]) if formulas else None
         return cheapest(above, *map(self._among, self._table.categorical))
 
-    def evolved(self, seed: int, known: list[Terms]) -> Proposal | None:
+    def evolved(self, seed: int, known: list[Terms], budget: Budget) -> Proposal | None:
         """The best threshold on a sum. The search's finalists join the `known` sets of terms."""
         columns = np.array([column for column in self._ranked if self._can_add(column)])
         columns = columns[:_MOST_COLUMNS]
@@ -61,7 +62,7 @@ class Splitter:
         charge = self.charge * len(self._sample) / len(self._rows)
         values, classes = cells[:, self._rows[self._sample]], self._classes[self._sample]
         problem = TermProblem(columns, values, can_divide, classes, charge)
-        known += evolve_terms(problem, seed)
+        known += evolve_terms(problem, seed, budget) if budget.left else []
         return self._weighted(known) if known else None
 
     def _can_add(self, column: int) -> bool:

@@ -1,5 +1,6 @@
 """Evolving the terms of a weighted sum. An individual has a tree for each term."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from gpclust.gp.primitives import CODES, TERMINAL, Grammar
 from gpclust.gp.search import Generation, Search
 from gpclust.methods.rules.sums.scoring import fit_sums
 from gpclust.models.terminals import row_terminals
+from gpclust.runtime.budgets import Budget
 
 # Each is a column, a product or ratio of two, or 1 over one.
 Terms = tuple[Formula, ...]
@@ -33,21 +35,22 @@ class TermProblem(NamedTuple):
     charge: float  # for each mention, in nats
 
 
-def evolve_terms(problem: TermProblem, seed: int) -> list[Terms]:
-    """The best few sets of terms, best first."""
-    search, last = new_search(problem, seed), None
-    for _ in range(count_generations(problem)):
-        last = search.advance(last)
-    assert last is not None
-    return finalists(problem, last)
+def evolve_terms(problem: TermProblem, seed: int, budget: Budget) -> list[Terms]:
+    """The best few sets of terms, best first. There must be some budget left."""
+    most = budget.most and int(budget.left)
+    breeding = _BREEDING._replace(max_evaluations=most, is_random=budget.is_random)
+    search = _new_search(problem, seed, breeding)
+    generations = [search.advance(None)]
+    n_generations = min(_GENERATIONS, len(problem.columns))  # Few columns make few sums.
+    while len(generations) < n_generations and generations[-1].history[-1].evaluations != most:
+        generations.append(search.advance(generations[-1]))
+    budget.spent += generations[-1].history[-1].evaluations
+    budget.end_round()
+    # Random search has no elites to carry its best into the last generation.
+    return _finalists(problem, generations if budget.is_random else generations[-1:])
 
 
-def count_generations(problem: TermProblem) -> int:
-    """Few columns make few sums."""
-    return min(_GENERATIONS, len(problem.columns))
-
-
-def new_search(problem: TermProblem, seed: int) -> Search:
+def _new_search(problem: TermProblem, seed: int, breeding: Breeding) -> Search:
     n_columns, n_rows = problem.values.shape
     tiles = aligned_empty((1, n_columns, -(-n_rows // LANES) * LANES), np.float64)
     tiles[0, :, :n_rows], tiles[0, :, n_rows:] = problem.values, 1.0
@@ -62,12 +65,13 @@ def new_search(problem: TermProblem, seed: int) -> Search:
         return -(losses[:, :1] + MARGIN_WEIGHT * losses[:, 1:] + problem.charge * total)
 
     grammar = Grammar(row_terminals(problem.columns.tolist()), MOST_MENTIONS, 2, ("mul", "div"))
-    return Search(grammar, _BREEDING, seed, score)
+    return Search(grammar, breeding, seed, score)
 
 
-def finalists(problem: TermProblem, last: Generation) -> list[Terms]:
-    order = np.argsort(-last.scores[:, 0], kind="stable")[: 6 * _N_FINALISTS]
-    best = last.population.take(order)
+def _finalists(problem: TermProblem, generations: list[Generation]) -> list[Terms]:
+    everyone = reduce(Population.followed_by, (each.population for each in generations))
+    fitness = np.concatenate([each.scores[:, 0] for each in generations])
+    best = everyone.take(np.argsort(-fitness, kind="stable")[: 6 * _N_FINALISTS])
     formulas = best.all_formulas(row_terminals(problem.columns.tolist()))
     found: dict[Terms, None] = {}
     for trees, mentions in zip(formulas, _mentions(best, problem.can_divide), strict=True):
