@@ -22,9 +22,6 @@ _LONGEST_TEXT = 2_000_000
 _KEYWORDS = re.compile(rf"\b({'|'.join(filter(str.islower, keyword.kwlist))})\b")
 _MARK = "__keyword"
 
-# By identity, since a hash walks the whole formula. Holding the formula keeps its `id` its own.
-KnownValues = dict[int, tuple[Formula, np.ndarray]]
-
 
 def format_formula(formula: Formula) -> str:
     """Text such as `max(I0F1, div(I1F0, 0.5))`. Constants keep every digit."""
@@ -97,22 +94,10 @@ def own_primitives(formulas: Iterable[Formula]) -> dict[str, Primitive]:
     return {str(name): name.primitive for name in names if isinstance(name, OwnName)}
 
 
-def evaluate(
-    formula: Formula, read: Callable[[str], np.ndarray], known: KnownValues | None = None
-) -> np.ndarray:
-    """The value of a formula of single values, where `read(name)` gives a terminal's values.
-
-    With `known`, the parts that it shares with earlier formulas are not worked out again.
-    """
+def evaluate(formula: Formula, read: Callable[[str], np.ndarray]) -> np.ndarray:
+    """The value of a formula of single values, where `read(name)` gives a terminal's values."""
 
     def value(node: Formula) -> np.ndarray:
-        if known is None:
-            return computed(node)
-        if id(node) not in known:
-            known[id(node)] = node, computed(node)
-        return known[id(node)][1]
-
-    def computed(node: Formula) -> np.ndarray:
         if isinstance(node, Call):
             return primitive_of(node.function).apply(*map(value, node.arguments))
         return read(node) if isinstance(node, str) else np.asarray(node, dtype=np.float64)

@@ -25,6 +25,7 @@ from gpclust.gp.sizes import population_bytes
 from gpclust.methods.plugins import check_plugins
 from gpclust.models.protocol import Replay, Structure
 from gpclust.models.terminals import columns_read
+from gpclust.runtime.budgets import require_an_end
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import (
@@ -118,8 +119,7 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
 
     def _check_parameters(self) -> None:
         check_parameters(self)
-        if self.generations is None and self.max_evaluations is None:
-            raise InputError("generations may be None only if max_evaluations is given.")
+        require_an_end(self.generations, self.max_evaluations)
         check_plugins(self)
         require_compilable(self._functions())
 

@@ -25,6 +25,7 @@ from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation, Search
 from gpclust.methods.base import GPClusterer
 from gpclust.methods.progress import Progress, progress_bar
+from gpclust.runtime.budgets import reason_to_end
 from gpclust.runtime.callables import callable_digest
 
 # Parameters that may change between a checkpoint and its resumption. The seed is checked apart.
@@ -32,8 +33,6 @@ _FREE_ON_RESUMING = {
     *("generations", "random_state", "verbose", "n_jobs", "client", "callback"),
     *("time_limit", "checkpoint", "checkpoint_interval", "max_evaluations"),
 }
-# A search that only its budget can end gives up after so many generations with nothing new.
-_STALLED_GENERATIONS = 100
 
 
 class Evolution:
@@ -104,15 +103,8 @@ class Evolution:
 
     def _natural_end(self) -> str | None:
         """Why the search is over, if nothing is left to resume."""
-        settings, history = self._settings, self.last.history
-        if history[-1].evaluations == settings.max_evaluations:
-            return "max_evaluations"
-        if len(history) == settings.generations:
-            return "generations"
-        if settings.generations is None and len(history) > _STALLED_GENERATIONS:
-            is_stalled = history[-1 - _STALLED_GENERATIONS].evaluations == history[-1].evaluations
-            return "stalled" if is_stalled else None
-        return None
+        spent = [record.evaluations for record in self.last.history]
+        return reason_to_end(spent, self._settings.generations, self._settings.max_evaluations)
 
     def _continue(self, status: Callable[[Generation], str]) -> str:
         settings, saved = self._settings, time.monotonic()

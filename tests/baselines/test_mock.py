@@ -187,3 +187,14 @@ def test_a_budget_counts_the_distinct_genomes_that_are_scored(monkeypatch):
     assert [len(set().union(*batches)) for batches in scored.values()] == [57] * 4
     evolved, _, drawn, _ = scored.values()
     assert evolved[0] == drawn[0] and evolved[1:] != drawn[1:]
+
+
+@pytest.mark.slow
+def test_without_generations_only_the_budget_ends_the_search():
+    X = np.random.default_rng(0).random((30, 2))
+    model = MOCK(2, n_controls=1, generations=None, max_evaluations=57, random_state=0)
+    assert model.fit(X).n_evaluations_ == 57
+    assert len(model.set_params(max_evaluations=1).fit(X).front_) == 1
+    assert model.set_params(max_evaluations=10**6).fit(X[:4]).n_evaluations_ <= 4**4
+    with pytest.raises(ValueError, match="only if max_evaluations"):
+        model.set_params(max_evaluations=None).fit(X)

@@ -14,7 +14,7 @@ from gpclust.baselines.declaration import MOCK_TRAITS
 from gpclust.baselines.mock.search import ARCHIVE_SIZE, Settings, find_front
 from gpclust.baselines.mock.selection import attainment_scores, control_sides
 from gpclust.geometry.tables import NeighborTables
-from gpclust.runtime.budgets import Budget
+from gpclust.runtime.budgets import Budget, require_an_end
 from gpclust.runtime.memory import require_memory
 from gpclust.runtime.sklearn_internals import Interval, StrOptions, at_least, parameter
 
@@ -34,10 +34,10 @@ class MOCK(Baseline):
     max_clusters : int
         About the most clusters to expect. The search starts from twice as many solutions, and may
         end with more clusters. 50 suits up to 40 clusters, and 150 suits 100.
-    generations : int
-        Of ten children each.
+    generations : int or None
+        Of ten children each. With None, only `max_evaluations` ends the search.
     max_evaluations : int, optional
-        The most distinct solutions to score for each front, if `generations` allows as many.
+        The most distinct solutions to score for each front.
     search : {"gp", "random"}
         "random" is the control: parents are drawn from the first solutions, whatever they scored.
     n_neighbors : int
@@ -72,7 +72,7 @@ class MOCK(Baseline):
 
     max_clusters: int = parameter(50, at_least(2))
     _: KW_ONLY
-    generations: int = parameter(1000, at_least(0))
+    generations: int | None = parameter(1000, at_least(0), None)
     max_evaluations: int | None = parameter(None, at_least(1), None)
     search: str = parameter("gp", StrOptions({"gp", "random"}))
     n_neighbors: int = parameter(10, Interval(Integral, 1, _MOST_NEIGHBORS, closed="both"))
@@ -91,6 +91,7 @@ class MOCK(Baseline):
             f"MOCK on {n:,} rows",
             "Use fewer rows.",
         )
+        require_an_end(self.generations, self.max_evaluations)
         rng = generator(self.random_state)
         settings = Settings(self.max_clusters, self.generations, min(self.n_neighbors, n - 1))
         own, *others = (

@@ -12,7 +12,7 @@ from gpclust.baselines.mock.genome import TREE_LINK, Links, breed, cut_tree, mak
 from gpclust.baselines.mock.objectives import CONNECTIVITY, DEVIATION, Objectives
 from gpclust.compilation.randomness import new_stream
 from gpclust.geometry.tables import NeighborTables, ensure_tables
-from gpclust.runtime.budgets import Budget
+from gpclust.runtime.budgets import Budget, reason_to_end
 from gpclust.tables.scaling import scale_features
 
 ARCHIVE_SIZE = 1000
@@ -23,7 +23,7 @@ _KMEANS_ROUNDS = 10
 
 class Settings(NamedTuple):
     max_clusters: int
-    generations: int
+    generations: int | None
     n_neighbors: int
 
 
@@ -89,9 +89,8 @@ def find_front(
     first = initial_genomes(X, links, settings.max_clusters, rng)
     score(first)
     stream = new_stream(int(rng.integers(2**63)))
-    for _ in range(settings.generations):
-        if not budget.left:
-            break
+    n_rounds = None if settings.generations is None else 1 + settings.generations
+    while not reason_to_end(budget.marks, n_rounds, budget.most):
         count = 2 * _CHILDREN
         parents = rng.choice(first, count) if budget.is_random else archive.draw(count)
         score(breed(parents.reshape(_CHILDREN, 2, -1), links.cut_chances, stream))

@@ -4,19 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from gpclust.gp.formula import Formula, KnownValues, evaluate, terminals_in
+from gpclust.gp.formula import Formula, evaluate, terminals_in
 from gpclust.models.terminals import side_and_column
 from gpclust.runtime.memory import require_memory
 
 _PAIRS_AT_A_TIME = 1 << 15
 
 
-def summed(
-    formulas: Sequence[Formula], read: Callable[[str], np.ndarray], known: KnownValues | None = None
-) -> np.ndarray:
+def summed(formulas: Sequence[Formula], read: Callable[[str], np.ndarray]) -> np.ndarray:
     """The formulas' sum, from first to last. The order matters: rounding can decide a link."""
     with np.errstate(all="ignore"):
-        return sum((evaluate(formula, read, known) for formula in formulas), np.zeros(()))
+        return sum((evaluate(formula, read) for formula in formulas), np.zeros(()))
 
 
 def similarities(

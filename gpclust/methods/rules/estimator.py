@@ -117,7 +117,7 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         "_lists": Lists(),
         "_agreements": fields.Floats(("lists",)),
         "selected_": fields.Count(least=0),
-        "n_evaluations_": fields.Count(least=0, derived=True),  # Older files lack these two.
+        "n_evaluations_": fields.Count(least=0, derived=True),
         "history_": fields.Frame(derived=True),
     }
 
