@@ -19,8 +19,16 @@ from gpclust.runtime.wording import counted
 DEPTH_LIMIT = 12
 _LONGEST_TEXT = 2_000_000
 # A terminal may have a name that Python keeps for itself, such as `lambda`. It is read with a mark.
-_KEYWORDS = re.compile(rf"\b({'|'.join(filter(str.islower, keyword.kwlist))})\b")
+# Quoted names are passed over, and so is an `if` or `else` that follows a value.
+_KEYWORDS = re.compile(
+    r"""'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?|(?<=[\w)\]])\s+(?:if|else)\b|"""
+    rf"(?<!\.)\b({'|'.join(filter(str.islower, keyword.kwlist))})\b"
+)
 _MARK = "__keyword"
+_OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div"}
+
+# The terminal that an explanation writes as `row.mass` is that of ("row", "mass").
+NamedColumns = Mapping[tuple[str, str], str]
 
 
 def format_formula(formula: Formula) -> str:
@@ -30,46 +38,81 @@ def format_formula(formula: Formula) -> str:
     return formula if isinstance(formula, str) else repr(float(formula))
 
 
-def parse_formula(text: str, functions: Iterable[str] | None = None) -> Formula:
-    """The inverse of `format_formula`, with the built-in functions and those of a grammar.
+def parse_formula(
+    text: str, functions: Iterable[str] | None = None, columns: NamedColumns | None = None
+) -> Formula:
+    """The inverse of `format_formula`. It also reads the operators of an explanation's text.
 
-    Without `functions` any other is taken for a user's, which can be counted and drawn but not run.
+    It knows the built-in functions and a grammar's `functions`. Without those, any other is taken
+    for a user's, which can be counted and drawn but not run.
     """
     names = {name: name for name in (*FUNCTIONS, *(functions or ()))}
     if not isinstance(text, str):
         raise InputError(f"A formula is text, such as 'add(F0, 0.5)', not {text!r:.60}.")
     if len(text) > _LONGEST_TEXT:
         raise InputError(f"A formula may have at most {_LONGEST_TEXT:,} characters.")
+
+    def convert(node: ast.expr, room: int) -> Formula:
+        if room == 0:
+            raise InputError(f"A formula may be at most {DEPTH_LIMIT} levels deep.")
+        if (call := _call_in(node)) is None:
+            return _leaf(node, columns or {})
+        name, arguments = call
+        function = names.get(name)
+        if function is None and functions is None and 1 <= len(arguments) <= 3:
+            function = OwnName(Primitive(name, len(arguments), MissingCode(name)), -1)
+        if function is None:
+            raise ValueError(name)
+        if (arity := primitive_of(function).arity) != len(arguments):
+            raise InputError(
+                f"{ast.unparse(node)[:60]!r} is not a formula: {name} takes "
+                f"{counted(arity, 'argument')}."
+            )
+        return Call(function, tuple(convert(argument, room - 1) for argument in arguments))
+
     try:
-        parsed = ast.parse(_KEYWORDS.sub(rf"\1{_MARK}", text.strip()), mode="eval")
-        return _convert(parsed.body, DEPTH_LIMIT, names, functions is None)
+        marked = _KEYWORDS.sub(lambda word: word[0] + _MARK if word[1] else word[0], text.strip())
+        return convert(ast.parse(marked, mode="eval").body, DEPTH_LIMIT)
     except InputError:
         raise
     except (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError):
         raise InputError(
-            f"{text[:60]!r} is not a formula: it takes nested calls of "
+            f"{text[:60]!r} is not a formula: it takes + - * / and nested calls of "
             f"{', '.join(names)} over names and finite numbers."
         ) from None
 
 
-def _convert(node: ast.expr, room: int, names: Mapping[str, str], takes_any: bool) -> Formula:
-    if room == 0:
-        raise InputError(f"A formula may be at most {DEPTH_LIMIT} levels deep.")
+def _call_in(node: ast.expr) -> tuple[str, list[ast.expr]] | None:
+    """The function that is called or written as an operator, and its arguments."""
     match node:
-        case ast.Name(id=name):
+        case ast.Call(ast.Name("abs"), [ast.BinOp(a, ast.Add() | ast.Sub() as sign, b)], []):
+            return f"abs{_OPERATORS[type(sign)]}", [a, b]
+        case ast.Call(ast.Name(name), arguments, []):
+            return name, arguments
+        case ast.BinOp(a, ast.Pow(), ast.Constant(2)):
+            return "square", [a]
+        case ast.BinOp(a, sign, b) if type(sign) in _OPERATORS:
+            return _OPERATORS[type(sign)], [a, b]
+        case ast.UnaryOp(ast.USub(), a) if not isinstance(a, ast.Constant):
+            return "sub", [ast.Constant(0), a]
+        case ast.IfExp(ast.Compare(test, [ast.Gt()], [ast.Constant(0)]), a, b):
+            return "ifpos", [test, a, b]
+    return None
+
+
+def _leaf(node: ast.expr, columns: NamedColumns) -> Formula:
+    match node:
+        case ast.Name(name):
             return name.removesuffix(_MARK)
-        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-            function = names.get(name)
-            if function is None and takes_any and 1 <= len(arguments) <= 3:
-                function = OwnName(Primitive(name, len(arguments), MissingCode(name)), -1)
-            if function:
-                if (arity := primitive_of(function).arity) != len(arguments):
-                    raise InputError(
-                        f"{ast.unparse(node)[:60]!r} is not a formula: {name} takes "
-                        f"{counted(arity, 'argument')}."
-                    )
-                inner = (_convert(argument, room - 1, names, takes_any) for argument in arguments)
-                return Call(function, tuple(inner))
+        case ast.Attribute(ast.Name(owner), column) | ast.Subscript(
+            ast.Name(owner), ast.Constant(str(column))
+        ):
+            if (owner, column) not in columns:
+                raise InputError(
+                    f"{ast.unparse(node)[:60]!r} is not a known column of a row or a candidate. "
+                    "Tree.parse reads such names if it is given the table's columns."
+                )
+            return columns[owner, column]
     number = ast.literal_eval(node)
     if type(number) not in (int, float) or not math.isfinite(number):
         raise ValueError(number)

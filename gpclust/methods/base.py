@@ -2,25 +2,28 @@
 
 import copy
 import os
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.exceptions import ConvergenceWarning
 
 from gpclust.formats import fields
 from gpclust.formats.saving import Saveable
 from gpclust.gp.formula import DEPTH_LIMIT, Formula, parse_formula
-from gpclust.gp.plugins.functions import function_set, require_compilable
-from gpclust.gp.plugins.initial import individuals_in, require_depth
+from gpclust.gp.plugins.functions import function_set, listed, require_compilable
+from gpclust.gp.plugins.initial import functions_in, individuals_in, require_depth
 from gpclust.gp.plugins.tree import Tree
 from gpclust.gp.primitive import Primitive
-from gpclust.gp.primitives import Grammar
+from gpclust.gp.primitives import Grammar, OwnName
 from gpclust.gp.search import Generation
+from gpclust.gp.simplify import depth_of
 from gpclust.gp.sizes import population_bytes
 from gpclust.methods.plugins import check_plugins
 from gpclust.models.protocol import Replay, Structure
@@ -83,6 +86,42 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
         return int(self.history_.evaluations.iloc[-1])
 
     @abstractmethod
+    def fit(self, X: ArrayLike, y: object = None) -> Self: ...
+
+    def evaluate(self, X: ArrayLike, formulas: Sequence[str | Tree]) -> Self:
+        """A new fitted model of just these formulas, with no search, and with these parameters.
+
+        Its `n_trees` is the number of formulas, which may be deeper than `max_depth`, and may call
+        any built-in function. AdaptiveGPGC takes one formula in place of the one that it would
+        evolve, so that formula's clusters still compete with the other families.
+        """
+        individuals = individuals_in(formulas, self._functions())
+        if len(individuals) != 1 or not individuals[0]:
+            raise InputError("evaluate takes the formulas of one individual, as in formulas_.")
+        [trees] = individuals
+        model = clone(self)
+        vars(model).update(self._room_for(len(trees)))
+        own = [] if self.functions is None else listed(self.functions)
+        built_in = sorted(name for name in functions_in(trees) if not isinstance(name, OwnName))
+        once = {
+            **dict.fromkeys(("max_evaluations", "checkpoint", "client", "callback")),
+            **{"population_size": 1, "generations": 1, "verbose": 0, "init": formulas},
+            "functions": [*own, *built_in] or None,
+            "max_depth": max(2, *map(depth_of, trees)),
+        }
+        kept = {name: getattr(model, name) for name in once}
+        vars(model).update(once)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(X)
+        if not np.isfinite(model.history_.best_fitness[0]):  # The model is then a last resort.
+            raise InputError(
+                "These formulas give no model: one is not finite or, for k-means, constant, or "
+                "their clusters have no finite score."
+            )
+        vars(model).update(kept, stop_reason_="evaluated")
+        return model
+
+    @abstractmethod
     def structure(self) -> Structure:
         """What the fitted formulas mean, for explanations."""
 
@@ -93,6 +132,10 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
     @abstractmethod
     def _problem_bytes(self, n_rows: int, n_features: int) -> float:
         """An estimate of the memory that the problem needs, scoring included."""
+
+    def _room_for(self, n_formulas: int) -> dict[str, int]:
+        """The parameters with which an individual has this many formulas."""
+        return {}
 
     def _functions(self) -> tuple[str, ...]:
         return function_set(self.functions)

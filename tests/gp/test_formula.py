@@ -1,10 +1,16 @@
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
+from gpclust.explain.description import Description
+from gpclust.explain.text import TextNotation
 from gpclust.gp import Tree, TreeGrammar
 from gpclust.gp.formula import DEPTH_LIMIT, evaluate, format_formula, parse_formula
-from gpclust.gp.primitives import FUNCTIONS, Grammar
+from gpclust.gp.primitives import ARITHMETIC, FUNCTIONS, Grammar
 from gpclust.gp.simplify import fold_constants
+from gpclust.models.terminals import pair_terminals, row_terminals
 from gpclust.runtime.errors import InputError
 from tests import reference
 from tests.gp.programs import bred_population
@@ -36,6 +42,37 @@ def test_any_printed_tree_is_read_back():
         Tree.parse(["F0"])
 
 
+@pytest.mark.parametrize(
+    ("pairs", "functions"),
+    [
+        (True, ARITHMETIC),
+        pytest.param(False, tuple(f for f in FUNCTIONS if f != "concat"), marks=pytest.mark.slow),
+    ],
+)
+def test_an_explanations_text_is_read_back_with_the_same_values(pairs, functions):
+    columns = ["mass", "in", 'it\'s "if" or', "a\\", "größe\n(cm)", "F0", "", "ﬁ"]
+    features = (pair_terminals if pairs else row_terminals)(range(len(columns)))
+    names, rng = (*features, "lambda", "distance"), np.random.default_rng(0)
+    values = {name: rng.normal(size=20).round() for name in names}
+    grammar = TreeGrammar(Grammar(names, 1, 4, functions))
+    description = SimpleNamespace(names=columns)
+    notation = TextNotation(SimpleNamespace(feature=partial(Description.feature, description)))
+    for _ in range(300):
+        tree = grammar.random_tree(rng)
+        tree = tree.replace(tree.paths()[-1], rng.choice([0.0, -1.5, 2e-7]))
+        formula = parse_formula(str(tree))
+        again = parse_formula(str(Tree.parse(notation.write(formula), columns, pairs=pairs)))
+        np.testing.assert_array_equal(evaluate(again, values.get), evaluate(formula, values.get))
+
+
+def test_operators_and_named_columns_become_the_usual_calls():
+    tree = Tree.parse("-abs(row.mass - candidate['a b']) + sqrt(exp(F0))**2", ["a b", "mass"])
+    assert str(tree) == "add(sub(0.0, abssub(I0F1, I1F0)), square(sqrt(exp(F0))))"
+    for text in ("row.size", "candidate.mass", "other['mass']"):
+        with pytest.raises(InputError, match="is not a known column"):
+            Tree.parse(text, ["mass"], pairs=False)
+
+
 def test_numbers_may_be_negative_whole_or_in_exponent_form():
     assert format_formula(parse_formula(" ifpos(-1, 2,3e-7) ")) == "ifpos(-1.0, 2.0, 3e-07)"
 
@@ -44,18 +81,24 @@ def test_numbers_may_be_negative_whole_or_in_exponent_form():
     "text",
     [
         "",
-        "a + b",
+        "a % b",
+        "a**3",
+        "a if b > 1 else c",
+        "f1 = a",
+        "'" + "\\'" * 200_000,
         "add(a)",
         "tan(a)",
         "sin(a, b)",
         "add(a, b=1)",
-        "a.b",
+        "a.b.c",
+        "a[0]",
         "'a'",
         "True",
         "1e999",
         "9" * 400,
         "\0",
     ],
+    ids=lambda text: ascii(text[:20]),
 )
 def test_other_text_is_refused(text):
     with pytest.raises(InputError, match="is not a formula"):

@@ -1,7 +1,7 @@
 """The view of trees that a user's crossover and mutation are written against."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from types import MappingProxyType
@@ -54,9 +54,20 @@ class Tree:
         assign(self, "depth", depth + 1)
 
     @classmethod
-    def parse(cls, text: str) -> "Tree":
-        """The tree of a formula as `formulas_` or `str` prints it. The text is never executed."""
-        return _as_tree(parse_formula(text))
+    def parse(cls, text: str, columns: Iterable[object] = (), *, pairs: bool = True) -> "Tree":
+        """The tree of a formula as `formulas_`, `str` or an explanation's text prints it.
+
+        An explanation names the columns, as in `abs(row.mass - candidate.mass)`, so give the names
+        of all `columns`, in order. Give `pairs=False` if the formula reads one row, as those of
+        GPKMeans do. The text is never executed.
+        """
+        prefixes = {"row": "I0F", "candidate": "I1F"} if pairs else {"row": "F"}
+        terminals = {
+            (owner, str(name)): f"{prefix}{place}"
+            for place, name in enumerate(columns)
+            for owner, prefix in prefixes.items()
+        }
+        return _as_tree(parse_formula(text, columns=terminals))
 
     def paths(self) -> list[Path]:
         """The path to every node, parents first."""

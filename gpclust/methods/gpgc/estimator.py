@@ -139,6 +139,7 @@ class GPGC(PairModel[GraphProblem]):
     n_neighbors: int = parameter(CONNECTEDNESS_NEIGHBORS, at_least(1))
 
     traits = TRAITS
+    _caches = (*PairModel._caches, "_candidates")
     saved_fields: ClassVar[Mapping[str, fields.Field]] = {
         **fields.EVOLVED,
         "labels_": fields.Indices(("rows",), into="clusters", training=True),
@@ -186,7 +187,7 @@ class GPGC(PairModel[GraphProblem]):
         )
 
     def _judge(self, X: np.ndarray, problem: GraphProblem, grammar: Grammar) -> Judge:
-        candidates = problem.candidates()
+        candidates = problem.candidates().indices
 
         def judge(formulas: list[Formula]) -> Judged:
             similarity = similarities(aggregated(formulas, self.aggregate), X, X, candidates)
@@ -201,10 +202,15 @@ class GPGC(PairModel[GraphProblem]):
 
         return judge
 
+    def _keep_rows(self, X: np.ndarray, problem: GraphProblem) -> None:
+        super()._keep_rows(X, problem)
+        self._candidates = problem.candidates()
+
     def _last_resort(
         self, X: np.ndarray, problem: GraphProblem, grammar: Grammar, last: Generation
     ) -> Judged:
-        trees, candidates = last.champion.formulas(0, grammar.terminals), problem.candidates()
+        trees = last.champion.formulas(0, grammar.terminals)
+        candidates = problem.candidates().indices
         sound = [
             f if np.isfinite(similarities([f], X, X, candidates)).all() else 0.0 for f in trees
         ]
@@ -223,6 +229,7 @@ class GPGC(PairModel[GraphProblem]):
         return Structure(self._summands(), True, steps, np.arange(self.preparation_.n_features))
 
     def replay(self, rows: np.ndarray) -> LinkReplay:
-        candidates = nearest_neighbors(rows, self.n_candidates_, self.n_jobs)
+        candidates = vars(self).get("_candidates")  # Only a fit leaves them, and no file.
+        candidates = candidates or nearest_neighbors(rows, self.n_candidates_, self.n_jobs)
         links = choose_links(self._summands(), rows, rows, candidates.indices)
         return LinkReplay(rows, candidates, links)

@@ -62,7 +62,9 @@ class PairClusterer(PairModel[FormulaProblem], OwnMethod):
         return Structure(self._summands(), True, steps, np.arange(self.preparation_.n_features))
 
     def replay(self, rows: np.ndarray) -> FormulaReplay:
-        candidates = nearest_neighbors(rows, self.n_candidates_, self.n_jobs).indices
+        candidates = vars(self).get("candidates_")
+        if candidates is None:  # It was saved with its formulas only.
+            candidates = nearest_neighbors(rows, self.n_candidates_, self.n_jobs).indices
         method = self._bare_on(rows, candidates)
 
         def labels_by(formulas: list[Formula]) -> np.ndarray | None:

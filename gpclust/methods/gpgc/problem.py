@@ -9,6 +9,7 @@ from gpclust.compilation.jit import kernel
 from gpclust.compilation.simd import LANES, aligned_empty
 from gpclust.geometry.components import link_components
 from gpclust.geometry.tables import NeighborTables
+from gpclust.geometry.tiles import Neighbors
 from gpclust.gp.known_scores import KnownScores
 from gpclust.gp.population import Population
 from gpclust.methods.formula.problem import FormulaProblem
@@ -114,10 +115,11 @@ class GraphProblem:
         threads.share(work, -(-len(scores) // LANES))
         return scores
 
-    def candidates(self) -> np.ndarray:
+    def candidates(self) -> Neighbors:
         """Each row's candidates, nearest first, numbered as in the data."""
         order, width = self.tables.order, self.inputs.candidates.shape[1]
-        return order[self.tables.indices[np.argsort(order), :width]]
+        own = np.s_[np.argsort(order), :width]
+        return Neighbors(order[self.tables.indices[own]], self.tables.distances[own])
 
     def fitness(self, labels: np.ndarray) -> float:
         """The fitness of a partition in which each row shares a cluster with a candidate."""

@@ -2,9 +2,8 @@
 
 import copy
 import time
-import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral, Real
@@ -13,8 +12,6 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -23,13 +20,9 @@ from gpclust.geometry.tables import NeighborTables
 from gpclust.gp.breeding import Breeding
 from gpclust.gp.expression import Formula, count_nodes
 from gpclust.gp.formula import format_formula
-from gpclust.gp.plugins.functions import listed
-from gpclust.gp.plugins.initial import functions_in, individuals_in
 from gpclust.gp.plugins.selection import SELECTIONS, with_parsimony
-from gpclust.gp.plugins.tree import Tree
-from gpclust.gp.primitives import Grammar, OwnName
+from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
-from gpclust.gp.simplify import depth_of
 from gpclust.methods.base import GPClusterer
 from gpclust.methods.evolution import Evolution, breeding_of
 from gpclust.methods.objectives.front import (
@@ -105,38 +98,6 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
         evolution.finish()
         return self
 
-    def evaluate(self, X: ArrayLike, formulas: Sequence[str | Tree]) -> Self:
-        """A new fitted model of just these formulas, with no search, and with these parameters.
-
-        Its `n_trees` is the number of formulas, which may be deeper than `max_depth`, and may call
-        any built-in function.
-        """
-        individuals = individuals_in(formulas, self._functions())
-        if len(individuals) != 1 or not individuals[0]:
-            raise InputError("evaluate takes the formulas of one individual, as in formulas_.")
-        [trees] = individuals
-        model = clone(self)
-        vars(model).update(self._room_for(len(trees)))
-        own = [] if self.functions is None else listed(self.functions)
-        built_in = sorted(name for name in functions_in(trees) if not isinstance(name, OwnName))
-        once = {
-            **dict.fromkeys(("max_evaluations", "checkpoint", "client", "callback")),
-            **{"population_size": 1, "generations": 1, "verbose": 0, "init": formulas},
-            "functions": [*own, *built_in] or None,
-            "max_depth": max(2, *map(depth_of, trees)),
-        }
-        kept = {name: getattr(model, name) for name in once}
-        vars(model).update(once)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(X)
-        if not np.isfinite(model.history_.best_fitness[0]):  # The model is then a last resort.
-            raise InputError(
-                "These formulas give no model: one is not finite or, for k-means, constant, or "
-                "their clusters have no finite score."
-            )
-        vars(model).update(kept, stop_reason_="evaluated")
-        return model
-
     @available_if(_has_front)
     def select(self, row: int) -> Self:
         """Become the model in the row of `front_` with this index, and return self."""
@@ -176,7 +137,6 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
         return None
 
     def _room_for(self, n_formulas: int) -> dict[str, int]:
-        """The parameters with which an individual has this many formulas."""
         return {"n_trees": n_formulas}
 
     def _breeding(self, grammar: Grammar) -> Breeding:

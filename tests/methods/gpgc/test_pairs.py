@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 import sympy
+from sklearn.base import clone
 
 from gpclust import GPGC, InputError, PairClusterer, load
 from gpclust.explain import explain
@@ -73,3 +74,26 @@ def test_faults_in_a_pair_clusterer_or_an_aggregate_are_named():
         Short().fit(X)
     with pytest.raises(InputError, match="takes 3 of a formula's 12 levels"):
         GPGC(aggregate="max", max_depth=10).fit(X)
+
+
+@pytest.mark.parametrize("method", [GPGC, Strongest])
+def test_a_replay_is_the_same_from_the_fits_candidates_and_from_a_file(method, tmp_path):
+    data = X.round()  # It has many ties.
+    model = method(**SMALL | {"generations": 1}).fit(data)
+    model.save(tmp_path / "model.json", formulas_only=True)
+    own, anew = model.replay(data), load(tmp_path / "model.json").replay(data)
+    np.testing.assert_array_equal([own.labels(), anew.labels()], [model.labels_] * 2)
+    if method is GPGC:
+        np.testing.assert_array_equal(own.link_ranks(), anew.link_ranks())
+
+
+@pytest.mark.slow
+def test_a_pair_clusterer_resumes_from_a_checkpoint_of_its_own_settings(tmp_path):
+    settings = SMALL | {"share": 0.7, "aggregate": "max", "init": ["I1F0", "I1F1", "0.5"]}
+    whole, path = Strongest(**settings).fit(X), tmp_path / "search.json"
+    broken = Strongest(checkpoint=path, time_limit=1e-9, **settings).fit(X)
+    for name, value in (("share", 0.6), ("aggregate", "min"), ("search", "random")):
+        with pytest.raises(InputError, match=f"differs in its {name}"):
+            clone(broken).set_params(**{name: value}).fit(X)
+    resumed = clone(broken).set_params(time_limit=None).fit(X)
+    assert (resumed.formulas_, resumed.n_evaluations_) == (whole.formulas_, whole.n_evaluations_)

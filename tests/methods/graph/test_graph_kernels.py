@@ -109,6 +109,6 @@ def test_scores_do_not_depend_on_the_batch_or_the_threads():
 def test_a_partition_scores_the_same_bits_however_it_is_labelled():
     X = awkward_data("blobs", 0, 250)
     problem, formulas = problem_for(X, np.float64), [parse_formula("I1F0")]
-    labels = link_components(choose_links(formulas, X, X, problem.candidates()))
+    labels = link_components(choose_links(formulas, X, X, problem.candidates().indices))
     population = Population.of([formulas], pair_terminals(range(X.shape[1])))
     assert problem.fitness(labels.max() - labels) == problem.score(population, Threads(1))[0, 0]

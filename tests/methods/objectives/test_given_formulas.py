@@ -1,8 +1,13 @@
 """`evaluate` and `init`."""
 
+import re
+
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score
 
 from gpclust import GPGC, AdaptiveGPGC, GPKMeans, InputError, load
 from gpclust.explain import explain
@@ -68,7 +73,7 @@ def test_init_takes_the_first_places_and_is_saved_and_resumed(tmp_path):
         ("I0F7", "not a terminal of this data"),
         ("sqrt(I0F0)", "calls sqrt. Add it to functions"),
         (NEAREST, "4 levels, and max_depth allows 3"),
-        ("I0F0 + 1", "is not a formula"),
+        ("I0F0 % 1", "is not a formula"),
         ([None], "A formula is text"),
         ([["I0F0"]] * 13, "Raise population_size"),
     ],
@@ -93,3 +98,26 @@ def test_vectors_the_default_method_and_explanations_take_given_formulas():
     default = AdaptiveGPGC(init="sub(shared, I1F2)", callback=seen.append, **QUICK).fit(X)
     assert seen[0].population[0] == [Tree("sub", "shared", "I1F2")] and default.n_clusters_ > 1
     assert "Another seed" in str(explain(GPGC(n_trees=1, init="I1F2", **SMALL).fit(X)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("estimator", [GPGC(n_trees=2, **SMALL), GPKMeans(3, n_trees=2, **SMALL)])
+def test_the_formulas_that_an_explanation_prints_give_the_clusters(estimator):
+    frame = pd.DataFrame(X, columns=["mass", "class", "it's (cm)"])
+    model, pairs = clone(estimator).fit(frame), isinstance(estimator, GPGC)
+    texts = re.findall(r"^  (?:f\d|similarity) = (?!f1)(.*)", str(explain(model, frame)), re.M)
+    assert "row" in str(texts) or "candidate" in str(texts)
+    trees = [Tree.parse(text, frame.columns, pairs=pairs) for text in texts]
+    assert adjusted_rand_score(estimator.evaluate(frame, trees).labels_, model.labels_) == 1
+
+
+@pytest.mark.slow
+def test_the_default_method_takes_a_formula_in_place_of_its_search(tmp_path):
+    moons, classes = make_moons(300, noise=0.05, random_state=0)
+    model = AdaptiveGPGC(random_state=0).evaluate(moons, ["shared - distance"])
+    assert (model.family_, model.n_evaluations_, model.stop_reason_) == ("valleys", 1, "evaluated")
+    assert model.formulas_ == ["sub(shared, distance)"] and model.generations == 10
+    model.save(tmp_path / "model.json")
+    assert adjusted_rand_score(classes, load(tmp_path / "model.json").predict(moons)) == 1
+    with pytest.raises(InputError, match="has 2 formulas"):
+        model.evaluate(moons, ["shared", "distance"])

@@ -89,6 +89,7 @@ def test_workers_change_nothing_and_need_none_of_the_users_files(fits, tmp_path,
         budget = QUICK | {"generations": None, "max_evaluations": 70, "aggregate": "max"}
         for model in (
             GPGC(**budget),
+            GPKMeans(3, n_trees="auto", max_trees=3, init=["F0"], max_depth=3, **QUICK),
             GPGC(objective=lambda X, labels, outputs: outputs.std(), search="random", **budget),
             own_code.Strongest(selection="lexicase", **budget),
         ):
