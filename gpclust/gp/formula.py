@@ -62,7 +62,10 @@ def parse_formula(
         if function is None and functions is None and 1 <= len(arguments) <= 3:
             function = OwnName(Primitive(name, len(arguments), MissingCode(name)), -1)
         if function is None:
-            raise ValueError(name)
+            raise InputError(
+                f"{text[:60]!r} is not a formula: {name:.60} is not built in. List yours in "
+                "functions."
+            )
         if (arity := primitive_of(function).arity) != len(arguments):
             raise InputError(
                 f"{ast.unparse(node)[:60]!r} is not a formula: {name} takes "

@@ -4,7 +4,7 @@ import copy
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -18,7 +18,7 @@ from gpclust.formats import fields
 from gpclust.formats.saving import Saveable
 from gpclust.gp.formula import DEPTH_LIMIT, Formula, parse_formula
 from gpclust.gp.plugins.functions import function_set, listed, require_compilable
-from gpclust.gp.plugins.initial import functions_in, individuals_in, require_depth
+from gpclust.gp.plugins.initial import as_texts, functions_in, individuals_in, require_depth
 from gpclust.gp.plugins.tree import Tree
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar, OwnName
@@ -88,14 +88,15 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
     @abstractmethod
     def fit(self, X: ArrayLike, y: object = None) -> Self: ...
 
-    def evaluate(self, X: ArrayLike, formulas: Sequence[str | Tree]) -> Self:
+    def evaluate(self, X: ArrayLike, formulas: Iterable[str | Tree]) -> Self:
         """A new fitted model of just these formulas, with no search, and with these parameters.
 
         Its `n_trees` is the number of formulas, which may be deeper than `max_depth`, and may call
         any built-in function. AdaptiveGPGC takes one formula in place of the one that it would
         evolve, so that formula's clusters still compete with the other families.
         """
-        individuals = individuals_in(formulas, self._functions())
+        texts = as_texts(formulas)
+        individuals = individuals_in(texts, self._functions())
         if len(individuals) != 1 or not individuals[0]:
             raise InputError("evaluate takes the formulas of one individual, as in formulas_.")
         [trees] = individuals
@@ -105,7 +106,7 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
         built_in = sorted(name for name in functions_in(trees) if not isinstance(name, OwnName))
         once = {
             **dict.fromkeys(("max_evaluations", "checkpoint", "client", "callback")),
-            **{"population_size": 1, "generations": 1, "verbose": 0, "init": formulas},
+            **{"population_size": 1, "generations": 1, "verbose": 0, "init": texts},
             "functions": [*own, *built_in] or None,
             "max_depth": max(2, *map(depth_of, trees)),
         }

@@ -1,5 +1,6 @@
 """How an individual's trees combine into one similarity. Each way is itself a formula."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,14 +21,21 @@ def aggregated(trees: Sequence[Formula], aggregate: str) -> list[Formula]:
     return [Call("div", (formula, float(len(trees)))) if aggregate == "mean" else formula]
 
 
-def over_places(n_trees: int, aggregate: str) -> list[Formula]:
+def joining_depth(n_trees: int, aggregate: str) -> int:
+    """The levels that `aggregated` puts above the trees."""
+    if aggregate == "sum" or n_trees == 1:
+        return 0
+    return math.ceil(math.log2(n_trees)) + (aggregate == "mean")
+
+
+def _over_places(n_trees: int, aggregate: str) -> list[Formula]:
     """`aggregated`, with a terminal in each tree's place that is named by its number."""
     return aggregated([str(place) for place in range(n_trees)], aggregate)
 
 
 def aggregated_outputs(outputs: np.ndarray, aggregate: str) -> np.ndarray:
     """The similarities, from the trees' values along the last axis."""
-    return summed(over_places(outputs.shape[-1], aggregate), lambda tree: outputs[..., int(tree)])
+    return summed(_over_places(outputs.shape[-1], aggregate), lambda tree: outputs[..., int(tree)])
 
 
 def aggregated_programs(programs: Population, aggregate: str) -> Population:
@@ -48,6 +56,6 @@ def aggregated_programs(programs: Population, aggregate: str) -> Population:
         blocks.append(block)
         return len(programs.nodes) + sum(map(len, blocks)) - count + np.arange(count)
 
-    [formula] = over_places(programs.roots.shape[1], aggregate)
+    [formula] = _over_places(programs.roots.shape[1], aggregate)
     roots = add(formula)
     return programs.extended(np.vstack(blocks), roots[:, None])

@@ -13,9 +13,8 @@ from gpclust.geometry.tables import default_candidates
 from gpclust.gp.breeding import CROSSOVERS
 from gpclust.gp.formula import DEPTH_LIMIT, Formula
 from gpclust.gp.primitives import Grammar
-from gpclust.gp.simplify import depth_of
 from gpclust.methods.formula.problem import BATCH_BYTES, Terminals
-from gpclust.methods.gpgc.aggregates import AGGREGATES, aggregated, over_places
+from gpclust.methods.gpgc.aggregates import AGGREGATES, aggregated, joining_depth
 from gpclust.methods.graph.links import choose_links, every_pair, similarities
 from gpclust.methods.objectives.estimator import ObjectiveClusterer, OwnProblem
 from gpclust.models.terminals import pair_terminals, side_and_column
@@ -65,7 +64,7 @@ class PairModel(ObjectiveClusterer[OwnProblem]):
 
     def _grammar(self, X: np.ndarray, columns: list[int]) -> Grammar:
         depth = self.max_depth or (_SINGLE_TREE_DEPTH if self.n_trees == 1 else _MULTI_TREE_DEPTH)
-        joining = depth_of(over_places(self.n_trees, self.aggregate)[0]) - 1
+        joining = joining_depth(self.n_trees, self.aggregate)
         if depth + joining > DEPTH_LIMIT:
             raise InputError(
                 f"aggregate={self.aggregate!r} takes {joining} of a formula's {DEPTH_LIMIT} "

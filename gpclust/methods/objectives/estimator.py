@@ -100,7 +100,13 @@ class ObjectiveClusterer(GPClusterer, Generic[OwnProblem]):
 
     @available_if(_has_front)
     def select(self, row: int) -> Self:
-        """Become the model in the row of `front_` with this index, and return self."""
+        """Become the model in the row of `front_` with this index, and return self.
+
+        `front_` lists the smallest model first. Its columns are `objective_value`,
+        `objective_value_2` and so on, `n_nodes`, `n_clusters`, `formulas` and `selected`. A fit
+        selects the smallest whose first objective is within 5% of the front's range from the best,
+        or with `size_objective=False` the best.
+        """
         check_is_fitted(self, "front_")
         if not isinstance(row, Integral) or row not in self.front_.index:
             raise InputError(f"front_ has no row {row!r}: it has 0 to {len(self.front_) - 1}.")

@@ -16,6 +16,7 @@ from gpclust.gp.primitives import Grammar
 from gpclust.gp.search import Generation
 
 # To be smaller, the chosen model gives up at most this share of the first objective's range.
+# It was set on generated data, by `python -m benchmarks.extending slack`.
 _SLACK = 0.05
 Attributes = dict[str, Any]
 

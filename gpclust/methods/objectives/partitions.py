@@ -30,12 +30,15 @@ def takes_outputs(objective: Callable[..., Any]) -> bool:
 
 
 def _further_names(objective: Callable[..., Any]) -> set[str]:
-    """Its parameters after `X` and `labels`. One with a default is the function's own business."""
+    """Its parameters after `X` and `labels`, but for options of its own that have defaults."""
     try:
-        further = list(inspect.signature(objective).parameters.values())[2:]
+        parameters = list(inspect.signature(objective).parameters.values())
     except (TypeError, ValueError):
         return set()
-    return {each.name for each in further if each.default is each.empty}
+    if any(each.name == "outputs" for each in parameters[:2]):
+        raise InputError("An objective that asks for outputs must take X and labels first.")
+    ours = ("outputs", "tables")
+    return {each.name for each in parameters[2:] if each.default is each.empty or each.name in ours}
 
 
 class PartitionScorer:

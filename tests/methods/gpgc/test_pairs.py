@@ -11,6 +11,8 @@ from gpclust import GPGC, InputError, PairClusterer, load
 from gpclust.explain import explain
 from gpclust.geometry.components import link_components
 from gpclust.geometry.neighbors import nearest_neighbors
+from gpclust.gp.simplify import depth_of
+from gpclust.methods.gpgc.aggregates import aggregated, joining_depth
 from tests import reference
 from tests.methods.own_code import QUICK, Strongest, blobs
 
@@ -64,6 +66,15 @@ def test_an_explanations_formula_gives_the_clusters(method):
     again = method(**SMALL).evaluate(X, explanation.formulas)
     np.testing.assert_array_equal(again.labels_, model.labels_)
     assert isinstance(explanation.to_sympy(), sympy.Expr)
+
+
+@pytest.mark.parametrize("aggregate", WAYS)
+def test_the_levels_that_join_the_trees_are_counted_without_building_them(aggregate):
+    for count in range(1, 18):
+        built = aggregated(["F0"] * count, aggregate)
+        assert joining_depth(count, aggregate) == depth_of(built[0]) - 1
+    with pytest.raises(InputError, match="n_trees"):
+        GPGC(n_trees=10**9, aggregate=aggregate).fit(X)
 
 
 def test_faults_in_a_pair_clusterer_or_an_aggregate_are_named():

@@ -32,7 +32,7 @@ NEAREST = "neg(add(abssub(I0F0, I1F0), abssub(I0F1, I1F1)))"
 )
 def test_a_models_formulas_give_that_model_and_a_search_can_go_on_from_them(estimator):
     model = clone(estimator).fit(X)
-    again = estimator.evaluate(X, [Tree.parse(text) for text in model.formulas_])
+    again = estimator.evaluate(X, map(Tree.parse, model.formulas_))
     assert (again.formulas_, again.objective_value_) == (model.formulas_, model.objective_value_)
     assert (again.n_evaluations_, again.stop_reason_) == (1, "evaluated")
     assert again.population_size == 12 and not hasattr(estimator, "labels_")
@@ -73,6 +73,7 @@ def test_init_takes_the_first_places_and_is_saved_and_resumed(tmp_path):
         ("I0F7", "not a terminal of this data"),
         ("sqrt(I0F0)", "calls sqrt. Add it to functions"),
         (NEAREST, "4 levels, and max_depth allows 3"),
+        ("hump(I0F0)", "hump is not built in. List yours in functions"),
         ("I0F0 % 1", "is not a formula"),
         ([None], "A formula is text"),
         ([["I0F0"]] * 13, "Raise population_size"),

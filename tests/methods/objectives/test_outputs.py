@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gpclust import GPGC, FormulaClusterer, GPKMeans
+from gpclust import GPGC, FormulaClusterer, GPKMeans, InputError
 from gpclust.geometry.tables import build_tables
 from tests import reference
 from tests.methods.own_code import QUICK, blobs
@@ -87,3 +87,12 @@ def test_gpgc_calls_it_for_every_individual_though_one_candidate_gives_one_parti
 
     model = GPGC(objective=objective, n_candidates=1, functions=["add"], **QUICK).fit(X)
     assert len(values) >= model.n_evaluations_ and model.objective_value_ == max(values)
+
+
+def test_outputs_are_given_despite_a_default_and_never_mistaken_for_labels():
+    def objective(X, labels, power=2, outputs=None, tables=None):
+        return len(tables.indices) + outputs.shape[1] ** power
+
+    assert SameLabels(objective=objective).evaluate(X, ["F0"] * 3).objective_value_ == 99
+    with pytest.raises(InputError, match="must take X and labels first"):
+        GPGC(objective=lambda X, outputs: outputs.std()).fit(X)
