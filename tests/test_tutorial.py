@@ -6,13 +6,14 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import make_blobs
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from gpclust import load, load_run
 from gpclust.cli.main import main
@@ -27,13 +28,14 @@ def scripts(tmp_path, monkeypatch):
     """Writes the pages' files into the working directory, and gives their other Python blocks."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    others = []
+    others = {PAGE: [], SEQUEL: []}
     kinds = [(page, language) for page in (PAGE, SEQUEL) for language in ("python", "yaml")]
-    for block in (block for kind in (*kinds, (PAGE, "latex")) for block in blocks(*kind)):
-        if named := re.match(r"[#%] (\w+\.\w+)\n", block):
-            Path(named[1]).write_text(block, "utf-8")
-        else:
-            others.append(block)
+    for page, language in (*kinds, (PAGE, "latex")):
+        for block in blocks(page, language):
+            if named := re.match(r"[#%] (\w+\.\w+)\n", block):
+                Path(named[1]).write_text(block, "utf-8")
+            else:
+                others[page].append(block)
     yield others
     for name in ("mine", "per_cluster"):
         sys.modules.pop(name, None)
@@ -47,16 +49,26 @@ def test_it_imports_only_public_names():
         assert set(names.split(", ")) <= set(importlib.import_module(module).__all__)
 
 
-def test_each_example_does_what_it_shows(scripts, capsys):
-    names, models = {}, []
-    for script in scripts:
-        exec(script, names)
-        models.append(names["model"])
-    first, front, *_, stopped, _ = models
-    assert "hump" in str(first.formulas_) and 0.3 < first.objective_value_ < 1
-    np.testing.assert_array_equal(names["again"].predict(names["X"]), first.labels_)
-    assert len(front.front_) > 1 and front.front_.selected[0]
-    assert stopped.stop_reason_ == "callback"
+def test_the_tutorials_variant_is_fitted_and_saved(scripts):
+    exec("".join(scripts[PAGE]), names := {})
+    model = names["model"]
+    assert "hump" in str(model.formulas_) and 0.3 < model.objective_value_ < 1
+    np.testing.assert_array_equal(names["again"].predict(names["X"]), model.labels_)
+
+
+@pytest.mark.slow
+def test_each_extension_does_what_it_shows(scripts, capsys):
+    exec("".join(scripts[SEQUEL]), names := {})
+    page = SimpleNamespace(**names)
+    assert page.model.objective_value_ == silhouette_score(page.model.rows_, page.model.labels_)
+    assert page.evolved.n_evaluations_ == page.control.n_evaluations_ == 200
+    assert page.by_hand.formulas_ == ["sub(0.0, abssub(I0F2, I1F2))"]
+    assert page.continued.fitness_ >= page.evolved.fitness_
+    assert "hump" in str(page.humped.formulas_)
+    assert len(page.traded.front_) > 1 and page.traded.front_.selected[0]
+    assert page.stopped.stop_reason_ == "callback"
+    for model in (page.smooth, page.by_cases, page.bred, page.paired):
+        assert model.history_.mean_fitness.iloc[-1] > model.history_.mean_fitness[0]
     assert "formula with the largest output" in " ".join(capsys.readouterr().out.split())
 
 
