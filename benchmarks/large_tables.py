@@ -1,6 +1,6 @@
 """AdaptiveGPGC on up to a million rows, on two cores, beside release 2 and other tools.
 
-python -m benchmarks.large_tables [rows] [million] [beside_evoc] [wide] [predict] [command] [rivals]
+python -m benchmarks.large_tables [rows] [million] [beside_evoc] [wide] [predict] [rivals]
 
 The rivals need `pip install fast_hdbscan evoc`.
 """
@@ -16,9 +16,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-from pyarrow import csv, parquet
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.common import ROOT, run_parts, sized, source_of
@@ -72,20 +69,6 @@ gpclust.AdaptiveGPGC(generations=1, random_state=0, n_jobs=2).fit(X).save("model
 model = gpclust.load("model.json").set_params(n_jobs=2)
 first, *later = (timed(model.predict, row[None] + 0.01)[1] for row in X[:4])
 report(first=first, later=sorted(later)[1])
-"""
-COMMAND = """
-from gpclust import AdaptiveGPGC
-from gpclust.cli import main
-fit, times = AdaptiveGPGC.fit, []
-def noted(*arguments):
-    started = time.perf_counter()
-    model = fit(*arguments)
-    times.append((started, time.perf_counter()))
-    return model
-AdaptiveGPGC.fit, started = noted, time.perf_counter()
-assert main(["fit", "{name}", "--out", "out", "--overwrite", "--quiet", "--jobs", "2"]) == 0
-begun, ended = times[0]  # The later fits rank the columns.
-report(before=begun - started, fit=ended - begun, after=time.perf_counter() - ended)
 """
 
 
@@ -160,19 +143,6 @@ def predict() -> None:
             print(f"predict on one row, {name}: {run(PREDICT, folder, source)}", flush=True)
 
 
-def command() -> None:
-    cases = [(1000, "csv"), (50_000, "csv"), (1_000_000, "parquet"), (1_000_000, "csv")]
-    with tempfile.TemporaryDirectory() as folder:
-        for n_rows, kind in cases:  # The first only compiles.
-            n_rows = max(n_rows // FEWER_ROWS, 1000)
-            table = pa.table(pd.DataFrame(clouds(n_rows, SEED)[0].round(6)).add_prefix("x"))
-            write = csv.write_csv if kind == "csv" else parquet.write_table
-            write(table, Path(folder, name := f"rows.{kind}"))
-            figures = run(COMMAND.format(name=name), folder)
-            shown = ", ".join(f"{name} {value:.1f}" for name, value in figures.items())
-            print(f"gpclust fit, {n_rows:,} rows of {kind}: {shown} (s, and GB)", flush=True)
-
-
 def rivals() -> None:
     vectors = embeddings(50_000 // FEWER_ROWS, SEED)
     show_fit("AdaptiveGPGC", OURS.format(settings='metric="cosine"'), *vectors)
@@ -184,4 +154,4 @@ def rivals() -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, rows, million, beside_evoc, wide, predict, command, rivals)
+    run_parts(__doc__, rows, million, beside_evoc, wide, predict, rivals)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.decomposition import PCA
-from sklearn.manifold import TSNE
-from threadpoolctl import threadpool_limits
 
+from gpclust.geometry.axes import principal_coordinates
+from gpclust.geometry.tsne import tsne
 from gpclust.tables.scaling import is_varying, scale_features
 
 MOST_POINTS = 1500
@@ -41,23 +40,14 @@ def make_map(X: np.ndarray, rows: np.ndarray, columns: Sequence[int], scale: boo
     distinct, places = np.unique(data.astype(np.float32), axis=0, return_inverse=True)
     if len(distinct) == 1:
         return Map(np.full((len(rows), 2), 0.5), "", [])
-    with threadpool_limits(1):
-        points, method = _embed(distinct)
+    points, method = _embed(distinct.astype(np.float64))
     points = points - (points.min(axis=0) + points.max(axis=0)) / 2
     return Map(0.5 + points[places] / (np.ptp(points, axis=0).max() or 1), method, [])
 
 
 def _embed(rows: np.ndarray) -> tuple[np.ndarray, str]:
-    pca = PCA(min(_MOST_DIMENSIONS, *rows.shape), random_state=0)
-    components = pca.fit_transform(_one_unit_across(rows))
+    components = principal_coordinates(rows, _MOST_DIMENSIONS)
+    plane = np.c_[components, np.zeros(len(rows))][:, :2]  # The rows may lie on one line.
     if len(rows) < _LEAST_FOR_TSNE:
-        return components[:, :2], "The first two principal components"
-    perplexity = min(30, len(rows) / 4)
-    tsne = TSNE(perplexity=perplexity, max_iter=400, angle=0.8, random_state=0)
-    return tsne.fit_transform(components), "A t-SNE map"
-
-
-def _one_unit_across(rows: np.ndarray) -> np.ndarray:
-    """A sample that misses an outlier may be too small for float32 to square."""
-    shifted = rows.astype(np.float64) - rows.min(axis=0)
-    return shifted / shifted.max()
+        return plane, "The first two principal components"
+    return tsne(components, plane, perplexity=min(30, len(rows) / 4)), "A t-SNE map"

@@ -19,7 +19,7 @@ from gpclust.auto.families.valleys.family import (
 )
 from gpclust.auto.families.valleys.problem import weighted_terminals
 from gpclust.auto.front import check_frames, made_anew
-from gpclust.auto.sample import Sample, sample_of, uniform_rows
+from gpclust.auto.sample import Sample, sample_of
 from gpclust.auto.steering.segments import (
     STEERED,
     SavedExamples,
@@ -33,6 +33,7 @@ from gpclust.auto.views import View
 from gpclust.auto.words import MATRICES, WORDS, words_between
 from gpclust.formats import fields
 from gpclust.geometry.components import link_components
+from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, build_tables
 from gpclust.gp.formula import parse_formula, terminals_in
 from gpclust.gp.primitives import Grammar
 from gpclust.methods.base import GPClusterer
@@ -177,8 +178,13 @@ class AdaptiveModel(Steered, GPClusterer):
 
     @cached_property
     def fitness_(self) -> float:
-        rows = uniform_rows(self._training.points, self.summary_size_)
-        return cluster_quality(self.rows_[rows], self.labels_[rows]).fitness
+        rows = self._sample.members if self.summary_size_ else np.arange(len(self.rows_))
+        points, graph = self.rows_[rows], self._training.graph
+        is_known = graph.has_exact_tree and np.array_equal(points, graph.points)
+        tables = (
+            graph.tables if is_known else build_tables(points, CONNECTEDNESS_NEIGHBORS, self.n_jobs)
+        )
+        return cluster_quality(points, self.labels_[rows], tables=tables).fitness
 
     def structure(self) -> protocol.Structure:
         chosen, steps = self._selected, list[protocol.Step]([protocol.InView(self.view_)])

@@ -40,7 +40,8 @@ class NeighborGraph:
         self.n_neighbors, self.n_candidates = n_neighbors, min(n_candidates, n_neighbors)
         self.points = np.ascontiguousarray(rows[:, columns])
         width = max(n_neighbors, CONNECTEDNESS_NEIGHBORS)
-        self.tables = build_tables(self.points, width, n_jobs, len(columns) <= _EXACT_TREE_COLUMNS)
+        self.has_exact_tree = len(columns) <= _EXACT_TREE_COLUMNS
+        self.tables = build_tables(self.points, width, n_jobs, self.has_exact_tree)
         self.neighborhoods = Neighborhoods.of(self.tables, n_neighbors)
         self._repeats = np.rint(masses / masses.min()).astype(int)
         self._kmeans: dict[int, np.ndarray] = {}

@@ -103,9 +103,12 @@ class Cells:
     def auto_views(self, first: View, members: np.ndarray, is_far: np.ndarray) -> list[View]:
         """Min-max and the robust view, in which the `members` that are far stay far."""
         features = self.prepared.features
-        usual = features[members[~is_far]] if is_far.any() else features
-        scaling = fit_scaling(usual, "robust", self.is_discrete, cell_limits)
-        if is_far.any():
+        if not is_far.any():
+            scaling = fit_scaling(features, "robust", self.is_discrete, lambda _: self.limits)
+        else:
+            scaling = fit_scaling(
+                features[members[~is_far]], "robust", self.is_discrete, cell_limits
+            )
             far = scaling.reshaped(low=-np.inf, high=np.inf).apply(features[members[is_far]])
             low = np.minimum(scaling.reshaping.low, far.min(axis=0))
             scaling = scaling.reshaped(

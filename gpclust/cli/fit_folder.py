@@ -3,7 +3,7 @@
 import hashlib
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ from gpclust.explain.report.rules import rules_section
 from gpclust.explain.report.trust import Verdict
 from gpclust.formats.fit_table import FitTable
 from gpclust.formats.loading import load
-from gpclust.formats.saving import write_model
+from gpclust.formats.saving import file_document, write_model
 from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.metrics.noise import agreement
 from gpclust.models.protocol import EvolvedModel, given_names
@@ -66,12 +66,11 @@ class Fit:
         if hasattr(model, "confidence_"):
             rows = model.labels_, model.confidence_, model.outliers_
             texts[CONFIDENCE] = confidence_csv(table, *rows, names)
-        profile = Profile([*table.beside_features(), table], model.labels_)
-        return texts | {PROFILE: profile_csv(profile.to_frame(names))}
+        return texts | {PROFILE: profile_csv(self._profile.to_frame(names))}
 
     def refuse_edited(self) -> None:
         """Call it before the model changes."""
-        texts = self.texts()
+        texts = replace(self).texts()  # A copy, since what it works out is kept.
         for path in filter(Path.exists, (self.folder / name for name in (*texts, RULES, REPORT))):
             if _was_edited(path, texts.get(path.name)):
                 raise InputError(
@@ -84,7 +83,7 @@ class Fit:
             write_text(draft / name, text)
         if self._can_select() and self.table.is_exact:
             self.table.save(draft / TABLE)
-        write_model(self.model, draft / MODEL, self.formulas_only)
+        write_model(self._document, draft / MODEL)
 
     def write_explanation(self, draft: Path) -> Description | None:
         """For a GP method, the model again, with what its rows show of it."""
@@ -93,7 +92,7 @@ class Fit:
         if not self._is_steered():
             self.say("Simplifying the formulas, and fitting again to rank the columns.")
         findings = find(model, self.table if self.table.is_exact else None)
-        write_model(model, draft / MODEL, self.formulas_only, {"findings": findings.to_json()})
+        write_model(self._document, draft / MODEL, findings=findings.to_json())
         return Description(model, findings, column_names(model))
 
     def write_report(
@@ -110,7 +109,7 @@ class Fit:
             table.title,
             table.row_names(),
             description,
-            table.beside_features(),
+            self._profile,
             self.facts | self._scores,
             table.notes,
             rules,
@@ -189,6 +188,14 @@ class Fit:
             done = counted(len(model.history_), "generation")
             notes.append(f"{cause} ended the search after {done}; this is the best model so far.")
         return notes
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        return file_document(self.model, self.formulas_only)
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return Profile([*self.table.beside_features(), self.table], self.model.labels_)
 
     @cached_property
     def _scores(self) -> dict[str, str]:

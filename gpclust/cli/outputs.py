@@ -1,12 +1,15 @@
 """What the commands share in writing their results."""
 
+import csv
+import io
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import FileSet, claim
@@ -16,7 +19,6 @@ from gpclust.runtime.wording import counted
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
-    from numpy.typing import ArrayLike
 
     from gpclust.formats.fit_table import FitTable
     from gpclust.tables.table import Table
@@ -90,19 +92,20 @@ def _print(text: str) -> None:
         raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
 
-def labels_csv(table: "Table | FitTable", labels: "ArrayLike", names: Mapping[int, str]) -> str:
+def labels_csv(table: "Table | FitTable", labels: "np.ndarray", names: Mapping[int, str]) -> str:
     return _beside_ids(table, _clusters(labels, names))
 
 
 def confidence_csv(
     table: "Table | FitTable",
-    labels: "ArrayLike",
-    confidence: "ArrayLike",
-    outliers: "ArrayLike",
+    labels: "np.ndarray",
+    confidence: "np.ndarray",
+    outliers: "np.ndarray",
     names: Mapping[int, str],
 ) -> str:
-    facts = _clusters(labels, names) | {"confidence": confidence, "outlier": outliers}
-    return _beside_ids(table, {"row": table.row_numbers, **facts})
+    figures = [f"{value:.6f}" for value in confidence.tolist()]
+    facts = _clusters(labels, names) | {"confidence": figures, "outlier": outliers.tolist()}
+    return _beside_ids(table, {"row": table.row_numbers.tolist(), **facts})
 
 
 def profile_csv(profile: "pd.DataFrame") -> str:
@@ -116,28 +119,26 @@ def profile_csv(profile: "pd.DataFrame") -> str:
     return "\ufeff" + cells.to_csv(lineterminator="\n")
 
 
-def _clusters(labels: "ArrayLike", names: Mapping[int, str]) -> dict[str, "ArrayLike"]:
-    """Each row's cluster and, if the user has named any, its name."""
-    import pandas as pd
+def _clusters(labels: "np.ndarray", names: Mapping[int, str]) -> dict[str, list[Any]]:
+    """Each row's cluster and, if the user has named any, its name. Rules may give text."""
+    clusters = [as_text(k) if isinstance(k, str) else k for k in labels.tolist()]
+    named = {"name": [as_text(names.get(k, "")) for k in clusters]} if names else {}
+    return {"cluster": clusters, **named}
 
-    named = {"name": pd.Series(labels).map(names).fillna("")} if names else {}
-    return {"cluster": labels, **named}
 
-
-def _beside_ids(table: "Table | FitTable", columns: dict[str, "ArrayLike"]) -> str:
+def _beside_ids(table: "Table | FitTable", columns: dict[str, list[Any]]) -> str:
     """CSV of the id columns and these, for every input row. One not kept has only its ids."""
-    import numpy as np
-    import pandas as pd
-
-    frame = table.ids.map(as_text).rename(columns=as_text)
+    headings = [as_text(name) for name in table.ids]
+    cells: list[Iterable[Any]] = [map(as_text, ids.tolist()) for _, ids in table.ids.items()]
     for name, values in columns.items():
-        free = name
-        while free in frame:
+        free, rest = name, iter(values)
+        while free in headings:
             free = f"input_{free}"
-        frame = frame.rename(columns={name: free})
-        cells = pd.Series(pd.array(np.asarray(values)), frame.index[table.kept])
-        frame[name] = cells.map(as_text) if pd.api.types.is_string_dtype(cells) else cells
-    return frame.to_csv(index=False, lineterminator="\n", float_format="%.6f")
+        headings = [*(free if heading == name else heading for heading in headings), name]
+        cells.append([next(rest) if is_kept else "" for is_kept in table.kept.tolist()])
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(chain([headings], zip(*cells, strict=True)))
+    return text.getvalue()
 
 
 @contextmanager

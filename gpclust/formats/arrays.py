@@ -33,7 +33,10 @@ def pack(array: np.ndarray) -> Any:
     # Like bytes of a column lie together: the high ones hardly vary, and compress well.
     values = np.ascontiguousarray(array.T, "<f8" if array.dtype.kind == "f" else "<i8")
     planes = values.reshape(-1, 1).view(np.uint8).T.tobytes()
-    return {"shape": list(array.shape), "zlib": base64.b64encode(zlib.compress(planes, 4)).decode()}
+    # Among floats, a search for more than runs of one byte doubles the time and gains little.
+    stream = zlib.compressobj(4, strategy=zlib.Z_RLE if array.dtype.kind == "f" else 0)
+    text = base64.b64encode(stream.compress(planes) + stream.flush()).decode()
+    return {"shape": list(array.shape), "zlib": text}
 
 
 def unpack(data: Any, dtype: type) -> np.ndarray:
@@ -59,9 +62,9 @@ def unpack(data: Any, dtype: type) -> np.ndarray:
 
 def pack_rows(rows: np.ndarray, scaling: Scaling) -> dict[str, Any]:
     """Scaled rows. A column that had few decimals is stored as whole numbers, which are short."""
-    values, decimals = rows.copy(), np.full(rows.shape[1], _NOT_DECIMAL)
+    values, decimals = np.array(rows, order="F"), np.full(rows.shape[1], _NOT_DECIMAL)
     for column, (minimum, span) in enumerate(zip(scaling.minimum, scaling.span, strict=True)):
-        scaled = rows[:, column]
+        scaled = values[:, column]
         for count in range(_MOST_DECIMALS + 1):
             if _as_whole(scaled[:_ROWS_TO_GUESS_FROM], minimum, span, count) is None:
                 continue

@@ -60,7 +60,9 @@ class FitTable(Rows):
             table = table.take(pa.array(self.kept.cumsum() - 1, mask=~self.kept))
         for name, column in self.ids.items():
             table = table.append_column(f"{_ID}{name}", pa.array(column))
-        write_table_file(path, table, about, compression="zstd")
+        # Trying a dictionary on every column of numbers would take most of the time.
+        texts = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+        write_table_file(path, table, about, compression="zstd", use_dictionary=texts)
 
     @classmethod
     def load(cls, path: Path, schema: Schema) -> Self:

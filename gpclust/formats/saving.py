@@ -4,8 +4,9 @@ import copy
 import inspect
 import json
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,11 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpclust.formats.arrays import to_plain
 from gpclust.formats.documents import built_in_parent, checksum, document_of, is_built_in
+from gpclust.formats.migrations import Document
 from gpclust.formats.pickles import Pickled
 from gpclust.formats.plugins import encode_plugins
 from gpclust.models.profiled import Profiled
 from gpclust.runtime.errors import InputError
-from gpclust.runtime.files import write_file
+from gpclust.runtime.files import atomic_path
 from gpclust.tables.scaling import Scaling
 
 # Where a fit ran is no part of a model, and a file must not aim a refit at an address or a path.
@@ -37,7 +39,7 @@ class Saveable(Profiled, Pickled):
         `formulas_only`, nothing about single rows is written; a graph model loaded from such a
         file has its formulas (and GPGC its `similarity`), but cannot predict.
         """
-        write_model(self, path, formulas_only=formulas_only)
+        write_model(file_document(self, formulas_only), path)
 
     def check_loaded(self) -> None:
         """Raise a ValueError if attributes that are sound one by one do not fit together."""
@@ -56,12 +58,15 @@ class Saveable(Profiled, Pickled):
         return self.preparation_.scaling
 
 
-def write_model(
-    model: Any,
-    path: str | os.PathLike[str],
-    formulas_only: bool = False,
-    attachments: Mapping[str, Any] | None = None,
-) -> None:
+def write_model(document: Document, path: str | os.PathLike[str], **attachments: Any) -> None:
+    """The `document` is from `file_document`, and can be written again with other attachments."""
+    document = document | {"attachments": to_plain(attachments)}
+    document["checksum"] = checksum(document)
+    with atomic_path(Path(path).expanduser()) as scratch, scratch.open("wb") as file:
+        file.writelines(part.encode() for part in chain(_layout(document), "\n"))
+
+
+def file_document(model: Any, formulas_only: bool = False) -> Document:
     check_is_fitted(model, "n_clusters_")
     formulas_only = bool(formulas_only) or not hasattr(model, "labels_")
     if formulas_only:
@@ -73,15 +78,12 @@ def write_model(
     ]
     document = document_of(model, names, formulas_only)
     fitted = document.pop("fitted")  # It is long, so it goes after what a person might read.
-    document |= {
+    return document | {
         "subclass": _subclass(type(model)),
         "holds_training_rows": hasattr(model, "rows_") and not formulas_only,
         "parameters": _parameters(model),
-        "attachments": to_plain(dict(attachments or {})),
         "fitted": fitted,
     }
-    document["checksum"] = checksum(document)
-    write_file(Path(path).expanduser(), _layout(document) + "\n")
 
 
 def _subclass(cls: type) -> dict[str, Any] | None:
@@ -115,10 +117,12 @@ def _parameters(model: Saveable) -> dict[str, Any]:
     return parameters
 
 
-def _layout(value: Any, indent: str = "") -> str:
+def _layout(value: Any, indent: str = "") -> Iterator[str]:
     """JSON with a line for each key, where `json.dumps` would give one to each number too."""
     if not isinstance(value, dict) or not value:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False)
-    inner = indent + " "
-    lines = (f"{inner}{_layout(key)}: {_layout(item, inner)}" for key, item in value.items())
-    return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+        yield json.dumps(value, ensure_ascii=False, allow_nan=False)
+        return
+    for place, (key, item) in enumerate(value.items()):
+        yield f"{',' if place else '{'}\n{indent} {json.dumps(key, ensure_ascii=False)}: "
+        yield from _layout(item, indent + " ")
+    yield f"\n{indent}}}"

@@ -45,7 +45,7 @@ def spatial_order(X: np.ndarray) -> np.ndarray:
         if len(rows) > TILE:
             sample = X[rows[:: len(rows) // TILE]]
             half = -(-len(rows) // (2 * TILE)) * TILE
-            rows[:] = rows[np.argsort(X[rows, sample.var(axis=0).argmax()], kind="stable")]
+            rows[:] = rows[np.argpartition(X[rows, sample.var(axis=0).argmax()], half)]
             pending += [rows[:half], rows[half:]]
     return order
 

@@ -159,7 +159,8 @@ def _mean_and_deviation(ordered: np.ndarray) -> tuple[float, float]:
 def _bend_for(ordered: np.ndarray) -> tuple[float, float]:
     """A centre and unit that make a skewed column nearly a logarithm, or zeros."""
     mean, deviation = _mean_and_deviation(ordered)
-    skew = (((ordered - mean) / deviation) ** 3).mean()
+    scores = (ordered - mean) / deviation
+    skew = (scores * scores * scores).mean()  # A power takes ten times as long.
     if abs(skew) <= _SKEWED:
         return 0.0, 0.0
     centre = 0.0 if ordered[0] >= 0 and skew > 0 else ordered[len(ordered) // 2]

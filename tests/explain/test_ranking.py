@@ -12,7 +12,7 @@ from gpclust.cli import main
 from gpclust.explain import explain, ranking, write_report
 from gpclust.explain.findings import Findings
 from gpclust.formats.loading import read_model
-from gpclust.formats.saving import write_model
+from gpclust.formats.saving import file_document, write_model
 
 QUICK = {"population_size": 16, "generations": 2, "random_state": 0}
 MODELS = [AdaptiveGPGC(**QUICK), GPGC(**QUICK), GPKMeans(2, n_trees=2, **QUICK)]
@@ -180,7 +180,7 @@ def test_the_ranking_in_a_file_of_release_1_is_made_again_or_withheld(tmp_path, 
     table = str(explain(load(path))).split("How much the partition changes")[1]
     assert table in capsys.readouterr().out
 
-    write_model(model, tmp_path / "bare.json", True, attachments)
+    write_model(file_document(model, True), tmp_path / "bare.json", **attachments)
     assert not main(["explain", str(tmp_path / "bare.json")])
     shown = capsys.readouterr().out
     assert "ranking of the columns is not shown" in shown and "Simplified from" in shown

@@ -11,14 +11,14 @@ def sample_size(n_columns: int) -> int:
 
 def shuffled(rows: np.ndarray) -> np.ndarray:
     """The rows' indices in a random order that their values alone decide."""
-    order = np.argsort(as_keys(rows), kind="stable")
+    # They are first put in order of their bytes, for which the first column's mostly suffice.
+    firsts = (rows[:, 0] + 0.0).view(f">u{rows.itemsize}")  # -0.0 has other bytes than 0.0.
+    order = np.argsort(firsts, kind="stable")
+    is_same = np.diff(firsts[order]) == 0
+    is_tied = np.r_[False, is_same] | np.r_[is_same, False]
+    tied = np.ascontiguousarray(rows[order[is_tied]] + 0.0).view(f"V{rows[0].nbytes}").ravel()
+    order[is_tied] = order[is_tied][np.argsort(tied, kind="stable")]
     return np.random.default_rng(0).permutation(order)
-
-
-def as_keys(rows: np.ndarray) -> np.ndarray:
-    """A value for each row that can be sorted, and that equal rows share."""
-    rows = np.ascontiguousarray(rows + 0.0)  # -0.0 has other bytes than 0.0.
-    return rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
 
 
 def stratified(rows: np.ndarray, labels: np.ndarray, size: int, least: int) -> np.ndarray:

@@ -24,6 +24,7 @@ TRUST_FIELDS: Mapping[str, fields.Field] = {
 class Trusted(ABC):
     """The attributes of TRUST_FIELDS. They are forgotten whenever the labels change."""
 
+    n_jobs: int | None
     labels_: np.ndarray
     _has_wild_cell: np.ndarray
 
@@ -69,7 +70,8 @@ class Trusted(ABC):
         points = view.blanked(rows, is_unknown)
         if members.projects:
             points = view.measured(view.filled(rows, is_unknown))
-        confidence, is_far = members.assess(points, np.unique(self.labels_).searchsorted(labels))
+        places = np.unique(self.labels_).searchsorted(labels)
+        confidence, is_far = members.assess(points, places, self.n_jobs)
         is_outlier = is_far | is_wild | is_unknown.all(axis=1)
         return np.where(is_outlier, 0.0, confidence), is_outlier
 

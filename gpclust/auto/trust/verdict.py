@@ -8,8 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from gpclust.auto.trust import splits
 from gpclust.auto.trust.reference import FEW_VALUES, Reference
-from gpclust.auto.trust.samples import as_keys, sample_size, shuffled
+from gpclust.auto.trust.samples import sample_size, shuffled
 from gpclust.runtime.blas import one_blas_thread
+from gpclust.runtime.row_hashes import row_hashes
 
 VERDICTS = ("clear", "weak", "none")
 _REASONS = {
@@ -107,7 +108,7 @@ def _best_found(points: np.ndarray, count: int, random: np.random.Generator) -> 
 def _sample(rows: np.ndarray) -> np.ndarray:
     """Equal rows of measurements are copies, and count once. Rows of levels are equal by chance."""
     order, size = shuffled(rows), sample_size(rows.shape[1])
-    distinct = order[np.sort(np.unique(as_keys(rows[order]), return_index=True)[1])][:size]
+    distinct = order[~pd.Index(row_hashes(rows)[order]).duplicated()][:size]
     n_values = 1 + (np.diff(np.sort(rows[distinct], axis=0), axis=0) > 0).sum(axis=0)
     are_copies = (n_values > max(FEW_VALUES, len(distinct) / 2)).sum() > 1
     return distinct if are_copies else order[:size]

@@ -11,7 +11,8 @@ from gpclust.explain.description import Description
 from gpclust.runtime.wording import counted
 from gpclust.tables.describing.showing import shown
 from gpclust.tables.kinds.base import Kind
-from gpclust.tables.scaling import is_varying, scale_features
+from gpclust.tables.preparation import Preparation
+from gpclust.tables.scaling import is_varying
 
 
 class Axis(NamedTuple):
@@ -29,26 +30,25 @@ class Plot(NamedTuple):
 
 
 def plots(
-    features: np.ndarray,
+    preparation: Preparation,
+    numbers: np.ndarray,
     names: Sequence[str],
-    kinds: Sequence[Kind],
     labels: np.ndarray,
     drawn: np.ndarray,
     description: Description | None,
 ) -> Iterator[Plot]:
-    """`features` are in their own units. Those of the formulas get a map too, if they are few."""
+    """Of the `drawn` rows' numbers and labels. The formulas' features get a map too, if few."""
+    features, rows = preparation.encode(numbers), preparation.apply(numbers)
+    kinds = [preparation.schema.sources[j].kind for j in preparation.columns]
     measured, read = list(range(len(names))), []
     if description:
-        rows = description.model.preparation_.scaling.apply(features)
         measured, read = description.structure.distance_columns.tolist(), description.columns
-    else:
-        rows = scale_features(features)
     which = "all" if len(measured) == len(names) else "the selected"
     views = [(measured, f"{which} {counted(len(measured), 'feature')}")]
     if 2 <= len(read) <= len(measured) / 2:
         views.append((read, f"only the {len(read):,} features that the formulas read"))
     for columns, subject in views:
-        layout = _map(features, rows, drawn, columns)
+        layout = _map(features, rows, columns)
         axes = [Axis(names[j], _ends(features[:, j], kinds[j])) for j in layout.axes]
         yield Plot(layout.method, subject, axes, list(_groups(layout.points, labels, drawn)))
 
@@ -59,19 +59,19 @@ def _ends(values: np.ndarray, kind: Kind) -> list[str]:
     return [shown(end, kind, np.ptp(values)) for end in (values.min(), values.max())]
 
 
-def _map(features: np.ndarray, rows: np.ndarray, drawn: np.ndarray, columns: list[int]) -> Map:
-    varying = np.array(columns)[is_varying(features[:, columns])].tolist()
+def _map(features: np.ndarray, rows: np.ndarray, columns: list[int]) -> Map:
+    varying, everyone = np.array(columns)[is_varying(features[:, columns])], np.arange(len(rows))
     if len(varying) <= 2:
-        return make_map(features, drawn, varying)
+        return make_map(features, everyone, varying.tolist())
     points = rows[:, varying] - rows[:, varying].min(axis=0)
-    return make_map(points / (points.max() or 1), drawn, range(len(varying)), scale=False)
+    return make_map(points / (points.max() or 1), everyone, range(len(varying)), scale=False)
 
 
 def _groups(
     layout: np.ndarray, labels: np.ndarray, drawn: np.ndarray
 ) -> Iterator[tuple[int, np.ndarray, list[tuple[int, float, float]]]]:
-    for label in np.unique(labels[drawn]).tolist():
-        points, members = layout[labels[drawn] == label], drawn[labels[drawn] == label]
+    for label in np.unique(labels).tolist():
+        points, members = layout[labels == label], drawn[labels == label]
         # Its number goes where most of a cluster is, should it lie in several pieces.
         middle = points[np.quantile(cdist(points, points), 0.3, axis=1).argmin()]
         yield label, middle, list(zip(members, *points.T, strict=True))

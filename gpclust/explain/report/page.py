@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ class Report:
     title: str
     row_names: Sequence[str]
     description: Description | None = None
-    described: Sequence[Rows] = ()  # more columns of the same rows, which are no features
+    profile: Profile | None = None  # of any columns that are no features, and last of `rows`
     facts: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     rules: ClusterRules | None = None
@@ -81,10 +82,9 @@ class Report:
             scratch.write_text(page, encoding="utf-8", errors="replace")
 
     def _content(self) -> dict[str, Any]:
-        profile = Profile([*self.described, self.rows], self.labels)
-        apart = {name for table in self.described for name in table.schema.names}
-        described = [column for column in profile.columns if column.name in apart]
-        doubts = Doubts.of(self.model, profile.columns[len(described) :])
+        profile = self.profile or Profile([self.rows], self.labels)
+        *others, features = profile.by_table
+        described, doubts = list(chain(*others)), Doubts.of(self.model, features)
         return {
             "report": self,
             "verdict": Verdict.of(self.model),
@@ -115,13 +115,12 @@ class Report:
         }
 
     def _maps_content(self, doubts: Doubts | None) -> dict[str, Any]:
-        preparation, drawn = self.preparation, sample_rows(self.labels)
+        drawn = sample_rows(self.labels)
         if doubts:
             drawn = np.union1d(drawn, np.array([row for row, _ in doubts.outliers], int))
         names = self.description.names if self.description else self.rows.schema.names
-        features = preparation.encode(self.rows.numbers)
-        kinds = [preparation.schema.sources[j].kind for j in preparation.columns]
-        maps = plots(features, names, kinds, self.labels, drawn, self.description)
+        numbers, labels = self.rows.numbers[drawn], self.labels[drawn]
+        maps = plots(self.preparation, numbers, names, labels, drawn, self.description)
         return {"n_drawn": len(drawn), "maps": list(maps)}
 
 
@@ -154,7 +153,8 @@ def write_report(
     n_jobs = getattr(model, "n_jobs", None)
     rules = rules_section(rows, labels, model.seed_, n_jobs, given_names(model))
     partition = rows, model.preparation_, labels, "the data", row_names, description
-    Report(*partition, [] if described is None else [described], facts, notes, *rules).write(path)
+    profile = Profile([rows] if described is None else [described, rows], labels)
+    Report(*partition, profile, facts, notes, *rules).write(path)
 
 
 def _alternatives_content(model: Any) -> dict[str, Any]:
@@ -165,16 +165,20 @@ def _alternatives_content(model: Any) -> dict[str, Any]:
 
 
 def _model_content(description: Description) -> dict[str, Any]:
-    from gpclust.explain.report.curve import curve_uri  # Importing Matplotlib takes half a second.
-
     model = description.model
     stop = _STOPS.get(model.stop_reason_)
-    return {
+    content = {
         "description": description,
+        "notes": text,
+        "stop": stop and f"{stop} after {counted(len(model.history_), 'generation')}.",
+    }
+    if not description.findings.formulas:
+        return content
+    from gpclust.explain.report.curve import curve_uri  # Importing Matplotlib takes half a second.
+
+    return content | {
         "equations": text.equation_lines(description),
         "scalings": text.scaling_lines(description),
-        "notes": text,
         "trees": to_svg(description, with_scaling=False),
         "curve": curve_uri(model.history_, description.score_name()),
-        "stop": stop and f"{stop} after {counted(len(model.history_), 'generation')}.",
     }

@@ -54,12 +54,10 @@ class Trait(NamedTuple):
     def lean(self, group: int) -> float:
         """From -1 to 1: how far the group's figure is below or above that of all the rows."""
         own, whole = self.figure(group), self.figure(ALL)
-        if self.levels is not None:
+        if self.levels is not None or not isinstance(self.column, Amounts):
             return own - whole
-        if np.isnan(own):
-            return 0.0
-        values = self.column.values[_some(np.flatnonzero(~np.isnan(self.column.values)))]
-        return np.mean(np.sign(own - values) - np.sign(whole - values))
+        values = self.column.thinned
+        return 0.0 if np.isnan(own) else np.mean(np.sign(own - values) - np.sign(whole - values))
 
 
 class Mark(NamedTuple):

@@ -17,7 +17,15 @@ from gpclust.methods.evolution import draw_seed
 from gpclust.methods.rules.exports import python, spreadsheet, text
 from gpclust.methods.rules.exports.reading import rival_categories
 from gpclust.methods.rules.labels import plain_classes, read_labels
-from gpclust.methods.rules.model import Among, RuleModel, Rules, all_tests, labels_of, rules_taken
+from gpclust.methods.rules.model import (
+    Among,
+    Rule,
+    RuleModel,
+    Rules,
+    all_tests,
+    labels_of,
+    rules_taken,
+)
 from gpclust.methods.rules.saving import Classes, Lists
 from gpclust.methods.rules.table import SearchTable
 from gpclust.methods.rules.validation import METHODS, validated_front
@@ -137,7 +145,7 @@ class ClusterRules(AnyTable, Constrained, ClassifierMixin, Saveable):
         sizes = np.bincount(places[places >= 0])
         self.preparation_, self.seed_ = prepared.preparation, seed
         self.classes_, self.n_clusters_ = classes, len(classes)
-        self._lists = [_counted(rules, table, places) for rules in front.lists]
+        self._lists = _counted(front.lists, table, places)
         self._agreements, self._commonest_share = front.agreements, float(sizes.max() / sizes.sum())
         self.n_evaluations_, self.history_ = budget.spent, budget.history("search")
         self.selected_, self.agreement_ = front.chosen, front.agreement
@@ -257,13 +265,21 @@ def _fills(preparation: Preparation) -> np.ndarray:
     return np.array([float(f"{median:.15g}") for median in np.asarray(preparation.medians)])
 
 
-def _counted(rules: Rules, table: SearchTable, places: np.ndarray) -> Rules:
+def _counted(lists: list[Rules], table: SearchTable, places: np.ndarray) -> list[Rules]:
     """With their figures, given each row's place among the classes, or -1."""
-    taken = rules_taken(rules, table.numbers, table.fills)[places >= 0]
-    places, counted = places[places >= 0], []
-    for place, rule in enumerate(rules):
-        takes, is_member = taken == place, places == rule.label
-        n_rows, right = int(takes.sum()), int((takes & is_member).sum())
-        coverage, precision = right / int(is_member.sum()), right / max(n_rows, 1)
-        counted.append(rule._replace(n_rows=n_rows, coverage=coverage, precision=precision))
-    return tuple(counted)
+    is_labelled, counted = places >= 0, []
+    numbers, places = np.asfortranarray(table.numbers), places[is_labelled]  # Tests read columns.
+    sizes = np.bincount(places).tolist()
+    for rules in lists:
+        taken = rules_taken(rules, numbers, table.fills)[is_labelled]
+        is_right = np.array([rule.label for rule in rules])[taken] == places
+        counts = (
+            np.bincount(part, minlength=len(rules)).tolist() for part in (taken, taken[is_right])
+        )
+        counted.append(
+            tuple(
+                Rule(rule.conditions, rule.label, n, right / sizes[rule.label], right / max(n, 1))
+                for rule, n, right in zip(rules, *counts, strict=True)
+            )
+        )
+    return counted

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ QUANTILES = {
 }
 # Up to this many different whole numbers are flags, grades or small counts.
 _FEW = 7
+_MOST_THINNED = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,7 @@ class Amounts(ColumnProfile):
 
     quantiles: np.ndarray
     means: np.ndarray
+    thinned: np.ndarray  # every so many of all the values, in order
 
     def show(self, number: float) -> str:
         return shown(number, self.kind, np.ptp(self.quantiles[ALL]))
@@ -92,15 +95,8 @@ class Profile:
             labels, return_inverse=True, return_counts=True
         )
         self.members = np.split(np.argsort(places, kind="stable"), self.sizes.cumsum()[:-1])
-        self.columns: list[ColumnProfile] = []
-        for table in tables:
-            for column, numbers in table.schema.split(table.numbers):
-                kind = column.kind
-                if isinstance(kind, Vector):  # Its items mean nothing one by one.
-                    self.columns.append(self.gaps_of(column.name, kind, numbers[:, 0]))
-                    continue
-                for name, values in zip(kind.parts(column.name), numbers.T, strict=True):
-                    self.columns.append(self._column(name, kind, values))
+        self.by_table = [list(self._columns(table)) for table in tables]
+        self.columns = list(chain(*self.by_table))
 
     def gaps_of(self, name: str, kind: Kind, values: np.ndarray) -> ColumnProfile:
         """All that is told of a column with no typical values."""
@@ -116,6 +112,15 @@ class Profile:
         headings = [names.get(cluster, cluster) for cluster in self.clusters.tolist()]
         return pd.DataFrame([list(row[2]) for row in rows], index, [*headings, "all rows"])
 
+    def _columns(self, table: Rows) -> Iterator[ColumnProfile]:
+        for column, numbers in table.schema.split(table.numbers):
+            kind = column.kind
+            if isinstance(kind, Vector):  # Its items mean nothing one by one.
+                yield self.gaps_of(column.name, kind, numbers[:, 0])
+                continue
+            for name, values in zip(kind.parts(column.name), numbers.T, strict=True):
+                yield self._column(name, kind, values)
+
     def _groups(self, values: np.ndarray) -> list[np.ndarray]:
         return [*(values[rows] for rows in self.members), values]
 
@@ -123,7 +128,8 @@ class Profile:
         groups = self._groups(np.ascontiguousarray(values))
         known = [np.sort(group[~np.isnan(group)]) for group in groups]
         sizes = np.array([len(group) for group in groups])
-        gaps, levels = 1 - np.array([len(group) for group in known]) / sizes, np.unique(known[ALL])
+        gaps = 1 - np.array([len(group) for group in known]) / sizes
+        levels = known[ALL][np.diff(known[ALL], prepend=np.nan) != 0]
         if not len(levels):
             return ColumnProfile(name, kind, values, gaps)
         are_few = len(levels) <= _FEW and not (levels % 1).any() and not isinstance(kind, Date)
@@ -132,7 +138,9 @@ class Profile:
             return Shares(name, kind, values, gaps, levels, counts / sizes[:, None])
         known = [group if len(group) else np.array([np.nan]) for group in known]
         quantiles = np.array([_quantiles(group) for group in known])
-        return Amounts(name, kind, values, gaps, quantiles, np.array([g.mean() for g in known]))
+        means = np.array([group.mean() for group in known])
+        thinned = known[ALL][:: -(-len(known[ALL]) // _MOST_THINNED)].copy()
+        return Amounts(name, kind, values, gaps, quantiles, means, thinned)
 
 
 def _quantiles(ordered: np.ndarray) -> list[float]:
