@@ -17,6 +17,7 @@ from gpclust.cli.outputs import FIT_FILES, MODEL, REPORT, RULES, TABLE, numbered
 from gpclust.cli.predict import model_path, shifts
 from gpclust.cli.reading import options_of
 from gpclust.cli.steering.answers import say_doubts
+from gpclust.compilation.numba_internals import before_compiling
 from gpclust.formats.fit_table import FitTable
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
@@ -33,6 +34,10 @@ from gpclust.tables.table import Table
 from gpclust.tables.wording import name_some, quoted
 
 _INTERRUPTED = 130
+_COMPILING = (
+    "Compiling gpclust's code for this processor. After an install that takes about half a "
+    "minute, and later fits reuse it."
+)
 _DECIDE_A_SCHEMA = {"feature_columns", "keep_columns", "ordered"}
 
 
@@ -43,8 +48,8 @@ def fit_file(method: Method, args: argparse.Namespace, files: FileSet) -> int:
     table, steering = _read(estimator, args)
     summary = "\n  ".join([table.summary(), *_check(table, args.data)])
     say(summary)
-    say(f"Clustering with {args.method}.{' The first run compiles for a while.' * _is_first_run()}")
-    with numbered_as_in_file(table):
+    say(f"Clustering with {args.method}.")
+    with numbered_as_in_file(table), before_compiling(lambda: say(_COMPILING)):
         interrupted = _run(estimator, table, steering, say)
 
     model = estimator
@@ -92,8 +97,7 @@ def _read(estimator: Any, args: argparse.Namespace) -> tuple[Table, dict[str, An
     else:
         table = read_table(args.data, **(estimator.reading_options() | options))
     if column:
-        raw = open_for(table.schema, args.data, options)[1]
-        cells = raw.columns[Finder(raw).one(column)]
+        cells = table.ignored[column]
         names = np.where(cells.is_gap, "", cells.text.to_pylist())[table.kept]
         if not any(names):
             raise InputError(f"{args.data} names no row in its column {quoted(column)}")
@@ -119,11 +123,6 @@ def _check(table: Table, source: str) -> list[str]:
         raise InputError(f"{source} has only one row of data, and clustering takes two or more")
     constant = names[~is_varying(X)].tolist()
     return [f"The same in every row, so of no use: {name_some(constant)}."] if constant else []
-
-
-def _is_first_run() -> bool:
-    folder = cache_root()
-    return folder is None or not any(folder.glob("gpclust.*"))
 
 
 def _run(

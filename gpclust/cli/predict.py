@@ -65,14 +65,12 @@ def _predict(args: argparse.Namespace) -> None:
 def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
     """The CSV text, and what to tell the user."""
     import warnings
-    from dataclasses import replace
 
-    from gpclust.formats.fit_table import unscaled_rows
     from gpclust.formats.loading import load
+    from gpclust.methods.rules.estimator import ClusterRules
     from gpclust.models.protocol import given_names
     from gpclust.tables.advice import notices_of_new_rows
     from gpclust.tables.reading import read_new_table
-    from gpclust.tables.table import medians_of
 
     model = load(path)
     can_assess = hasattr(model, "confidence_")
@@ -81,17 +79,17 @@ def _label(path: Path, args: argparse.Namespace) -> tuple[str, str]:
             f"{path} gives no confidence, which takes a fit by gpgc-adaptive with its rows"
         )
     table = read_new_table(model.schema_, args.data, **options_of(args))
-    if model.preparation_.medians is None and (rows := unscaled_rows(model)):
-        model.preparation_ = replace(model.preparation_, medians=medians_of(rows.numbers))
     notes = _check_range(model, table, args.data) + shifts(model, table, _IF_SHIFTED)
-    notes += notices_of_new_rows(table.schema, table.numbers)
+    if isinstance(model, ClusterRules):  # Other models warn of these themselves.
+        notes += notices_of_new_rows(table.schema, table.numbers)
     with numbered_as_in_file(table), warnings.catch_warnings(record=True) as notices:
         warnings.simplefilter("always", UserWarning)
         found = model.assess(table) if can_assess else {"cluster": model.predict(table)}
-    notes = list(dict.fromkeys([*notes, *(str(notice.message) for notice in notices)]))
+    notes += dict.fromkeys(str(notice.message) for notice in notices)
     if can_assess:
-        advice = " To see which, give --confidence." * bool(found["outlier"].any())
-        notes.append(outlier_count(found["outlier"]) + advice * (not args.confidence))
+        is_hidden = found["outlier"].any() and not args.confidence
+        advice = " To see which, give --confidence." if is_hidden else ""
+        notes.append(outlier_count(found["outlier"]) + advice)
     labels, names = found["cluster"], given_names(model)
     if args.confidence:
         text = confidence_csv(table, labels, found["confidence"], found["outlier"], names)

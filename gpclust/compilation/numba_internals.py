@@ -2,11 +2,13 @@
 
 import pickle
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
 from numba import cloudpickle, types
-from numba.core import caching, ccallback, codegen, compiler, config, registry, serialize
+from numba.core import caching, ccallback, codegen, compiler, config, event, registry, serialize
 from numba.core.cgutils import get_or_insert_function
 
 __all__ = ["cloudpickle", "get_or_insert_function"]
@@ -48,6 +50,20 @@ class _HelperLibrary(codegen.JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+def before_compiling(notify: Callable[[], None]) -> AbstractContextManager[Any]:
+    """Within this context, `notify` is called once if any code is not in the cache."""
+    notify_once = cache(notify)
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            notify_once()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    return event.install_listener("numba:compile", Listener())
 
 
 def target_features() -> str:

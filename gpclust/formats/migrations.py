@@ -6,7 +6,9 @@ checked afterwards, like any file. A new format is one more step in `_STEPS`.
 
 from typing import Any
 
-from gpclust.formats.earlier.adaptive import upgrade_adaptive
+import numpy as np
+
+from gpclust.formats.earlier.adaptive import unscaled_features, upgrade_adaptive
 from gpclust.formats.schemas import with_schema
 
 Document = dict[str, Any]  # a model file's content
@@ -40,7 +42,16 @@ def _to_format_3(old: Document) -> Document:
         old = upgrade_adaptive(old)
     if old["estimator"] == "ClusterRules":
         return _with_rule_lists(with_schema(old))
-    return with_schema(old)
+    return _with_medians(with_schema(old))
+
+
+def _with_medians(old: Document) -> Document:
+    """Release 1 noted them only on the command line."""
+    fitted = old["fitted"]
+    if fitted["preparation"]["medians"] is not None or "rows" not in fitted:
+        return old
+    medians = {"medians": np.median(unscaled_features(fitted), axis=0).tolist()}
+    return old | {"fitted": fitted | {"preparation": fitted["preparation"] | medians}}
 
 
 def _with_rule_lists(old: Document) -> Document:

@@ -161,6 +161,7 @@ def _table(schema: Schema, raw: RawTable, path: str, options: ReadOptions, is_ne
         notes=notes + (labels.notes if labels else []),
         categories=pd.DataFrame(categories, range(kept.sum())),
         described=None if described is None else Rows(described.schema, described.numbers[kept]),
+        ignored={column: raw.columns[finder.one(column)] for column in options.ignore_columns},
     )
 
 

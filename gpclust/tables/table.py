@@ -1,7 +1,8 @@
 """What reading a table gives."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 
 from gpclust.runtime.wording import counted
 from gpclust.tables.kinds.unused import WORDS
+from gpclust.tables.options import NameOrPlace
+from gpclust.tables.raw.cells import Cells
 from gpclust.tables.raw.containers import COLUMNS_CHOSEN
 from gpclust.tables.schema import Rows
 from gpclust.tables.wording import name_some, quoted
@@ -59,6 +62,7 @@ class Table(Rows):
     notes: list[str]
     categories: pd.DataFrame
     described: Rows | None = None
+    ignored: Mapping[NameOrPlace, Cells] = field(default_factory=dict)  # by `ignore_columns`
 
     @cached_property
     def X(self) -> np.ndarray:

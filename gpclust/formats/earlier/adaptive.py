@@ -51,12 +51,16 @@ def _every_row(n_rows: int) -> Document:
     return {"members": rows, "places": rows, "masses": pack(np.ones(n_rows))}
 
 
+def unscaled_features(fitted: Document) -> np.ndarray:
+    """The rows of a model that release 1 fitted, which bent and limited no column."""
+    scaling = fitted["preparation"]["scaling"]
+    minimum, span = np.array(scaling["minimum"]), np.array(scaling["span"])
+    return unpack_rows(fitted["rows"], Scaling.straight(minimum, span)) * span + minimum
+
+
 def _wild_cells(fitted: Document) -> Document:
     """Release 1 did not note them, but its scaling can be undone."""
-    minimum, span = (
-        np.array(fitted["preparation"]["scaling"][name]) for name in ("minimum", "span")
-    )
-    features = unpack_rows(fitted["rows"], Scaling.straight(minimum, span)) * span + minimum
+    features = unscaled_features(fitted)
     limits = cell_limits(features)
     is_wild = are_wild(features, limits).any(axis=1)
     return {"cell_limits": pack(limits), "has_wild_cell": pack(is_wild.astype(int))}
