@@ -1,8 +1,6 @@
 """`gpclust fit`: cluster a data file. This is the command's flags; `fitting` does the work."""
 
 import argparse
-import atexit
-import gc
 import json
 import math
 from collections.abc import Callable
@@ -18,7 +16,6 @@ from gpclust.runtime.errors import InputError
 
 DEFAULT_METHOD = "gpgc-adaptive"
 _LARGEST_SEED, _LARGEST_COUNT, _MOST_THREADS = 2**32 - 1, 10**12, 1024
-_OBJECTS_A_COLLECTION = 100_000
 _SEARCH_FLAGS = ("generations", "population_size", "time_limit")
 _OWN_FLAG = {"random_state": "--seed", "n_jobs": "--jobs", "verbose": "--quiet"}
 
@@ -78,10 +75,6 @@ def _fit(args: argparse.Namespace) -> int:
         raise InputError(f"there is no method {args.method!r}; choose from {', '.join(METHODS)}")
     if args.out.exists() and not args.out.is_dir():
         raise InputError(f"{args.out} is a file, but --out names a folder")
-    # Imports and compiling make millions of objects that last. At its usual pace, and again on
-    # leaving, the collector would go through them for a tenth of a small fit's time.
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
-    atexit.register(gc.freeze)
     method = _configured(METHODS[args.method], args)
     outputs = [args.out / name for name in FIT_FILES]
     with claim_outputs(outputs, [args.data, args.labels_path], args.overwrite) as files:

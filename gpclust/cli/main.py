@@ -1,6 +1,8 @@
 """Parses the command line and turns the errors that a user can mend into one line."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -39,6 +41,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # The process is ours.
+        # Searching what was imported for garbage, on the way in and out, takes a quarter of a job.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     args = build_parser().parse_args(argv)
     if parent := os.environ.pop("GPCLUST_PARENT_PID", None):  # set by the workflow's rules
         from gpclust.study.running.parent_watch import end_with
