@@ -134,10 +134,15 @@ def terminals_in(*formulas: Formula) -> set[str]:
     return {node for formula in formulas for node in walk(formula) if isinstance(node, str)}
 
 
+def functions_in(*formulas: Formula) -> list[str]:
+    """Each that is called, in order of first call."""
+    nodes = (node for formula in formulas for node in walk(formula))
+    return [*dict.fromkeys(node.function for node in nodes if isinstance(node, Call))]
+
+
 def own_primitives(formulas: Iterable[Formula]) -> dict[str, Primitive]:
     """The users' primitives that the formulas call, by name."""
-    names = (node.function for tree in formulas for node in walk(tree) if isinstance(node, Call))
-    return {str(name): name.primitive for name in names if isinstance(name, OwnName)}
+    return {str(f): f.primitive for f in functions_in(*formulas) if isinstance(f, OwnName)}
 
 
 def evaluate(formula: Formula, read: Callable[[str], np.ndarray]) -> np.ndarray:

@@ -16,9 +16,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from gpclust.formats import fields
 from gpclust.formats.saving import Saveable
-from gpclust.gp.formula import DEPTH_LIMIT, Formula, parse_formula
+from gpclust.gp.formula import DEPTH_LIMIT, Formula, functions_in, parse_formula
 from gpclust.gp.plugins.functions import function_set, listed, require_compilable
-from gpclust.gp.plugins.initial import as_texts, functions_in, individuals_in, require_depth
+from gpclust.gp.plugins.initial import as_texts, individuals_in, require_depth
 from gpclust.gp.plugins.tree import Tree
 from gpclust.gp.primitive import Primitive
 from gpclust.gp.primitives import Grammar, OwnName
@@ -103,7 +103,7 @@ class GPClusterer(Constrained, ClusterMixin, Saveable, ABC):
         model = clone(self)
         vars(model).update(self._room_for(len(trees)))
         own = [] if self.functions is None else listed(self.functions)
-        built_in = sorted(name for name in functions_in(trees) if not isinstance(name, OwnName))
+        built_in = [name for name in functions_in(*trees) if not isinstance(name, OwnName)]
         once = {
             **dict.fromkeys(("max_evaluations", "checkpoint", "client", "callback")),
             **{"population_size": 1, "generations": 1, "verbose": 0, "init": texts},

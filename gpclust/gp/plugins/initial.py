@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from gpclust.gp.expression import Call, Formula, walk
+from gpclust.gp.expression import Formula
 from gpclust.gp.formula import parse_formula
 from gpclust.gp.plugins.tree import Tree
 from gpclust.gp.population import Population
@@ -51,7 +51,3 @@ def population_in(
     for name in {*population.names().values()} - {*grammar.functions}:
         raise InputError(f"A formula calls {name}. Add it to functions.")
     return replace(population, own=grammar.own)
-
-
-def functions_in(formulas: Sequence[Formula]) -> set[str]:
-    return {node.function for tree in formulas for node in walk(tree) if isinstance(node, Call)}

@@ -10,7 +10,7 @@ AS_EVOLVED = "as_evolved"
 
 def evolved_twin(method: Method) -> Method | None:
     """The method whose evaluations a control is given: its own self, with the usual search."""
-    if not (method.evolves and method.parameters.get("max_evaluations") == AS_EVOLVED):
+    if method.parameters.get("max_evaluations") != AS_EVOLVED:
         return None
     kept = {k: v for k, v in method.parameters.items() if k not in ("search", "max_evaluations")}
     return replace(method, parameters=kept, is_tracked=False)

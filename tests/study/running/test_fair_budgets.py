@@ -75,3 +75,13 @@ def test_every_evolved_method_is_tracked_and_has_a_control(tmp_path, method):
     folder, _ = run_study(tmp_path, config)
     assert table(folder)["n_evaluations"][:2].nunique(dropna=False) == 1
     assert table(folder, "generations")["nmi"].between(0, 1).all()
+
+
+@pytest.mark.slow
+def test_mock_has_a_control(tmp_path):
+    evolved = {"method": "mock", "max_clusters": 3, "generations": 3, "n_controls": 1}
+    control = evolved | {"search": "random", "max_evaluations": "as_evolved"}
+    definitions = {"gp": evolved, "random": control}
+    folder, _ = run_study(tmp_path, CONFIG | {"method_definitions": definitions, "seeds": 1})
+    spent = table(folder).set_index("method")["n_evaluations"]
+    assert spent["gp"] == spent["random"] > 6
