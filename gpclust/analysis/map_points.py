@@ -19,7 +19,7 @@ from gpclust.runtime.digests import array_digest
 
 ALL_FEATURES = "all"
 _COLUMNS = {
-    **dict.fromkeys(("dataset", "data_digest", "features"), "str"),
+    **dict.fromkeys(("dataset", "data_digest", "features", "method"), "str"),
     **{"row": "int64", "x": "float64", "y": "float64"},
 }
 
@@ -58,9 +58,10 @@ def _maps(
             yield kept[digest, key].drop_duplicates("row").assign(dataset=about.name)
         elif X is not None:
             rows = sample_rows(np.zeros(len(X), int))
-            x, y = make_map(X, rows, columns).points.T
+            made = make_map(X, rows, columns)
+            x, y = made.points.T
             place = {"dataset": about.name, "data_digest": digest, "features": key}
-            yield pd.DataFrame(place | {"row": rows, "x": x, "y": y})
+            yield pd.DataFrame(place | {"method": made.method, "row": rows, "x": x, "y": y})
 
 
 def _features(folder: Path, about: pd.Series) -> np.ndarray | None:

@@ -39,6 +39,9 @@ def add_command(subparsers: argparse._SubParsersAction) -> None:
     merge = _add(steps, "merge", _merge, "add one folder's runs to another's, unless they conflict")
     merge.add_argument("source", type=Path, metavar="FROM", help="a results folder, only read")
     merge.add_argument("target", type=Path, metavar="INTO", help="another, or a new folder")
+    merge.add_argument(
+        "--compact", action="store_true", help="to commit: no store, data, paths or spare labels"
+    )
 
     score = _add(steps, "score", _score, "give finished results new scores, from their labels")
     score.add_argument("results", type=Path, help=_FOLDER)
@@ -178,7 +181,7 @@ def _known(study: "Study", datasets: list[str]) -> list[str]:
 def _merge(args: argparse.Namespace) -> None:
     from gpclust.study.results.merging import merge
 
-    print(*merge(args.source, args.target), sep="\n")
+    print(*merge(args.source, args.target, args.compact), sep="\n")
     if (args.target / "runs.parquet").is_file():
         _say_how_to_analyze(args.target)
 

@@ -108,11 +108,11 @@ def write_table_file(
         pq.write_table(table, scratch, **options)
 
 
-def replace_results(files: FileSet, tables: ResultTables) -> None:
+def replace_results(files: FileSet, tables: ResultTables, **options: object) -> None:
     """All at once, in the folder whose runs.parquet has been claimed."""
     with files.replacing([f"{name}.parquet" for name in tables]) as draft:
         for name, table in tables.items():
-            write_table_file(draft / f"{name}.parquet", table, compression="zstd")
+            write_table_file(draft / f"{name}.parquet", table, None, compression="zstd", **options)
 
 
 def with_column(table: pa.Table, name: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:

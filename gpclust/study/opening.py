@@ -26,6 +26,10 @@ def open_study(results: Path, config: Path | None = None) -> tuple["Study", Layo
 
 def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
     """As plain data, so that nobody's code is run. It is empty if there is no such file."""
+    if folder.resolve().parent.name == "experiments" and not (folder / name).exists():
+        folder = (
+            folder.resolve().parent.parent
+        )  # An experiment that was run by itself has its study's.
     try:
         return json.loads((folder / name).read_bytes())
     except FileNotFoundError:
@@ -36,5 +40,10 @@ def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
 
 def find_own_modules(results: Path) -> None:
     """A config may name the user's modules, which are where Snakemake was called."""
-    above = [folder.parent for folder in results.resolve().parents if folder.name == "results"]
-    sys.path += [path for path in map(str, (Path.cwd(), *above[:1])) if path not in sys.path]
+    sys.path += [path for path in map(str, (Path.cwd(), root_of(results))) if path not in sys.path]
+
+
+def root_of(results: Path) -> Path:
+    """Where Snakemake was called, or else the working directory."""
+    above = (folder.parent for folder in results.resolve().parents if folder.name == "results")
+    return next(above, Path.cwd())

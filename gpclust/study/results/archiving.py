@@ -13,7 +13,7 @@ from gpclust import __version__
 from gpclust.analysis import results as analysis
 from gpclust.analysis.writing import write_analysis
 from gpclust.formats.archives import CODE, checksum, pack
-from gpclust.formats.results import ResultTables, Row, read_results, replace_results, with_column
+from gpclust.formats.results import ResultTables, Row, read_results, replace_results
 from gpclust.methods.registry import METHODS
 from gpclust.runtime.digests import find_module, is_lost, users_sources
 from gpclust.runtime.errors import InputError
@@ -21,13 +21,12 @@ from gpclust.runtime.file_sets import claim
 from gpclust.runtime.files import write_file
 from gpclust.runtime.wording import counted, listed
 from gpclust.study.config.fingerprints import method_code, named_paths
-from gpclust.study.opening import find_own_modules, read_config
+from gpclust.study.opening import find_own_modules, read_config, root_of
 from gpclust.study.results.finding_data import DataFinder, dataset_of, own_folder
 from gpclust.study.results.recorded_methods import code_needed, parameters_of
 from gpclust.study.results.redacting import Redactor
 from gpclust.study.results.rescoring import definitions_in
-from gpclust.study.storage.facts import DATA, files_at
-from gpclust.study.storage.layout import Layout
+from gpclust.study.storage.facts import files_at
 from gpclust.study.storage.prepared import write_prepared
 
 
@@ -38,23 +37,18 @@ def archive(finder: DataFinder, out: Path, with_data: bool) -> list[str]:
     find_own_modules(folder)
     paths, datasets = _import_paths(tables), tables["datasets"].to_pylist()
     modules = users_sources(*paths)
-    root, data_folder = Layout.of_results(folder.resolve()).root, config.pop("data_folder", "")
-    config.pop("cluster", None)
-    machines = tables["runs"]["machine"].drop_null().unique().to_pylist()
-    redactor = Redactor([root, Path(data_folder).expanduser()], machines)
+    config = {key: value for key, value in config.items() if key not in ("data_folder", "cluster")}
+    redactor = Redactor.of(folder, tables)
     facts = {
         "gpclust": __version__,
         "libraries": _libraries(tables["runs"], paths, modules),
         "datasets": {about["dataset"]: _checksums(finder, about, redactor) for about in datasets},
     }
-    shared = {name: redactor.table(table) for name, table in tables.items()}
-    places = [(own_folder(Path(), about) / DATA).as_posix() for about in datasets]
-    shared["datasets"] = with_column(shared["datasets"], "path", pa.array(places))
 
     with TemporaryDirectory(prefix="gpclust-") as scratch:
         draft = Path(scratch, Path(config.get("study", folder.resolve().name)).name)
         with claim(draft / "runs.parquet") as files:
-            replace_results(files, shared)
+            replace_results(files, redactor.results(tables))
         if config:
             write_file(draft / "config.json", json.dumps(redactor.data(config), indent=2))
         for name, source in modules.items():
@@ -72,7 +66,7 @@ def archive(finder: DataFinder, out: Path, with_data: bool) -> list[str]:
     held = [counted(len(tables["runs"]), "run"), "their tables and figures"]
     held += ["the config"] if config else []
     held += [*sorted(modules), "the data" if with_data else "the true labels but no other data"]
-    return [f"Wrote {out}, a zip file of {listed(held)}", *_warnings(tables, modules, root)]
+    return [f"Wrote {out}, a zip file of {listed(held)}", *_warnings(tables, modules, folder)]
 
 
 def _methods(tables: ResultTables) -> Iterator[tuple[Row, str]]:
@@ -127,7 +121,7 @@ def _checksums(finder: DataFinder, about: Row, redactor: Redactor) -> Row:
     return {name: about[name] for name in ("data_digest", "labels_digest")} | {"sha256": files}
 
 
-def _warnings(tables: ResultTables, modules: dict[str, bytes], root: Path) -> Iterator[str]:
+def _warnings(tables: ResultTables, modules: dict[str, bytes], folder: Path) -> Iterator[str]:
     changed = {
         record["method"]
         for record, path in _methods(tables)
@@ -139,6 +133,7 @@ def _warnings(tables: ResultTables, modules: dict[str, bytes], root: Path) -> It
             f"Warning: the code or libraries of {listed(sorted(changed))} have changed since the "
             "runs, so the archive may not verify. Call snakemake first"
         )
+    places = [f"{place}/".encode() for place in (root_of(folder), Path.home()) if place.name]
     for name, source in modules.items():
-        if any(f"{place}/".encode() in source for place in (root, Path.home()) if place.name):
+        if any(place in source for place in places):
             yield f"Warning: {name} names a path of this machine, and code is archived as it is"

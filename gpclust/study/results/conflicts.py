@@ -92,18 +92,21 @@ def _difference(one: Row, other: Row, by_dataset: Collection[str]) -> str | None
 
 
 def _of_runs(ours: ResultTables, theirs: ResultTables, scores: list[str]) -> Iterator[str]:
-    places = {key: row for row, key in enumerate(keys_of(ours["labels"]))}
+    """Where labels were left behind, the usual scores tell whether two runs are the same."""
+    names = [*scores, "ari", "fitness", "n_clusters"]
     mine, other = (
-        dict(zip(keys_of(t["runs"]), t["runs"].select(scores).to_pylist(), strict=bool(scores)))
+        dict(zip(keys_of(t["runs"]), t["runs"].select(names).to_pylist(), strict=True))
         for t in (ours, theirs)
     )
-    for key, labels in zip(keys_of(theirs["labels"]), theirs["labels"]["labels"], strict=True):
-        if key not in places:
-            continue
-        if not labels.equals(ours["labels"]["labels"][places[key]]):
+    my_labels, other_labels = (
+        dict(zip(keys_of(t["labels"]), t["labels"]["labels"], strict=True)) for t in (ours, theirs)
+    )
+    for key in (key for key in other if key in mine):
+        if key in my_labels and key in other_labels and my_labels[key] != other_labels[key]:
             yield f"{Run(*key)} has different labels"
             continue
-        for name in scores:
+        for name in names:
             values = mine[key][name], other[key][name]
             if None not in values and not is_same(*values):
-                yield f"{Run(*key)} has the same labels but a different {name}"
+                yield f"{Run(*key)} has a different {name}"
+                break

@@ -34,7 +34,9 @@ def joined_tables(ours: ResultTables, theirs: ResultTables) -> ResultTables:
     joined = {}
     for name in TABLES_BY_RUN:
         kept = _where(ours[name], [key not in taken for key in keys_of(ours[name])])
-        added = _where(theirs[name], [key in taken for key in keys_of(theirs[name])])
+        # Compact results may have a run without its labels.
+        known = set(keys_of(kept))
+        added = _where(theirs[name], [key not in known for key in keys_of(theirs[name])])
         joined[name] = stacked([kept, added])
     joined["datasets"] = _union(ours["datasets"], theirs["datasets"], ("dataset",))
     members = _union(ours["experiments"], theirs["experiments"], ("experiment", *RUN_KEY))

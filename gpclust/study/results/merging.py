@@ -25,6 +25,7 @@ from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
 from gpclust.runtime.wording import counted, listed
 from gpclust.study.opening import read_config
+from gpclust.study.results.compacting import SMALLEST_FILES, add_maps, compacted
 from gpclust.study.results.conflicts import conflicts
 from gpclust.study.results.finding_data import DataFinder, own_folder
 from gpclust.study.results.joining import NOT_SCORED, joined_tables
@@ -35,7 +36,7 @@ _CONFLICTS_SHOWN = 10
 Copies = list[tuple[Path, Path]]
 
 
-def merge(source: Path, target: Path) -> list[str]:
+def merge(source: Path, target: Path, is_compact: bool = False) -> list[str]:
     """Returns lines for the user. A `target` that is not there is made."""
     if not _is_study(source):
         raise InputError(f"{source} is not a study's folder: it has no runs.parquet or store")
@@ -45,12 +46,14 @@ def merge(source: Path, target: Path) -> list[str]:
     if is_new and target.is_dir() and any(target.iterdir()):
         raise InputError(f"{target} is not a study's folder, and is not empty")
     joins_tables = has_results(source) and (is_new or has_results(target))
+    if is_compact and (not has_results(source) or (target / "store").is_dir()):
+        raise InputError("--compact adds a finished study to a folder that has no store")
     if not (joins_tables or (source / "store").is_dir()):
         raise InputError(f"{target} has not finished, and {source} has no store to add to it")
 
     with claim(target / "runs.parquet", target) as files:
         problems: list[str] = []
-        copies = list(_store_copies(source / "store", target / "store", problems))
+        copies = [] if is_compact else list(_store_copies(source, target, problems))
         n_stored = sum(path.parent.name == "store" for path, _ in copies)
         if not joins_tables:
             _refuse(problems, source, target)
@@ -60,14 +63,18 @@ def merge(source: Path, target: Path) -> list[str]:
                 "not finished, so call snakemake with a config that asks for the runs of both."
             ]
         theirs = read_results(source)
+        if is_compact:
+            theirs = compacted(source, theirs)
         ours = {n: t.slice(0, 0) for n, t in theirs.items()} if is_new else read_results(target)
         by_dataset = {*_set_by_dataset(source), *_set_by_dataset(target)}
         _refuse(list(conflicts(ours, theirs, by_dataset)) or problems, source, target)
-        copies += _data_copies(source, target, ours, theirs)
+        if not is_compact:
+            _copy(copies + _data_copies(source, target, ours, theirs))
         joined = joined_tables(ours, theirs)
-        _copy(copies)
         if any(not joined[name].equals(ours[name]) for name in joined):
-            replace_results(files, joined)
+            replace_results(files, joined, **(SMALLEST_FILES if is_compact else {}))
+        if is_compact:
+            add_maps(source, target)
     n_runs, n_new = len(joined["runs"]), len(joined["runs"]) - len(ours["runs"])
     lines = [
         f"Added {counted(n_new, 'run')} to {target}, which now has {n_runs:,}",
@@ -92,7 +99,7 @@ def _refuse(problems: list[str], source: Path, target: Path) -> None:
 
 def _store_copies(source: Path, target: Path, problems: list[str]) -> Iterator[tuple[Path, Path]]:
     """The sound files that the target lacks. Of two time-outs, the longer says more."""
-    for path in sorted([*source.glob("[!.]*.json.gz"), *source.glob(".*/[!.]*.json")]):
+    for path in sorted([*source.glob("store/[!.]*.json.gz"), *source.glob("store/.*/[!.]*.json")]):
         copy = target / path.relative_to(source)
         record, known = read_if_sound(path), read_if_sound(copy)
         if not record or record.get("status") == "failed":

@@ -4,12 +4,15 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpclust.formats.results import with_column
+from gpclust.formats.results import ResultTables, with_column
+from gpclust.study.opening import read_config, root_of
+from gpclust.study.results.finding_data import own_folder
+from gpclust.study.storage.facts import DATA
 
 _START = r"(?<![\w.)\]/~])"
 _WHOLE_PATH = re.compile(r"(~\w*|\.\.|[A-Za-z]:)?[/\\].*\w.*")
@@ -26,7 +29,19 @@ class Redactor:
         self._roots = sorted(folders, key=len, reverse=True)
         self._machines = {name: f"machine {i}" for i, name in enumerate(machines, 1) if name}
 
-    def table(self, table: pa.Table) -> pa.Table:
+    @classmethod
+    def of(cls, folder: Path, tables: ResultTables) -> Self:
+        data_folder = Path(read_config(folder).get("data_folder", "")).expanduser()
+        machines = tables["runs"]["machine"].drop_null().unique().to_pylist()
+        return cls([root_of(folder), data_folder], machines)
+
+    def results(self, tables: ResultTables) -> ResultTables:
+        tables = {name: self._table(table) for name, table in tables.items()}
+        folders = (own_folder(Path(), about) for about in tables["datasets"].to_pylist())
+        paths = pa.array((folder / DATA).as_posix() for folder in folders)
+        return tables | {"datasets": with_column(tables["datasets"], "path", paths)}
+
+    def _table(self, table: pa.Table) -> pa.Table:
         for field in table.schema:
             if field.type != pa.string():
                 continue

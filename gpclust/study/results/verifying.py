@@ -142,9 +142,8 @@ class _RunChecker:
                 )
                 self._compare(row, self._scores_without_features(about, record))
             else:
-                self._compare(
-                    row, measures_of(with_scores(record, inputs, self._scores), self._scores)
-                )
+                scored = with_scores(record, _with_neighbors(inputs), self._scores)
+                self._compare(row, measures_of(scored, self._scores))
                 n_whole += 1
         self._findings.checked.append(
             f"the scores of {counted(n_whole, 'run')}, from their labels and data"
@@ -161,7 +160,7 @@ class _RunChecker:
                 self._findings.cannot_check(f"new fits on {row['dataset']}", inputs)
             elif n_done < self._scope.n_sampled:
                 n_done += 1
-                self._check_fit(row, inputs)
+                self._check_fit(row, _with_neighbors(inputs))
 
     def _in_random_order(self) -> Iterator[Row]:
         """The methods take turns, so that a small sample has as many of them as it can."""
@@ -232,8 +231,7 @@ class _RunChecker:
     def _inputs_of(self, dataset: str) -> Inputs | NoData:
         if dataset not in self._inputs:
             try:
-                inputs = self._inputs[dataset] = self._finder.inputs(self._datasets[dataset])
-                inputs.neighbors = tuple(build_tables(inputs.scaled))
+                self._inputs[dataset] = self._finder.inputs(self._datasets[dataset])
             except NoData as error:
                 self._inputs[dataset] = error
         return self._inputs[dataset]
@@ -245,7 +243,8 @@ class _RunChecker:
             yield "its true labels are not those that the study read"
         inputs = self._inputs_of(about["dataset"])
         if isinstance(inputs, Inputs) and inputs.y is not None:
-            fresh = score(inputs.scaled, inputs.y, inputs.y, NeighborTables(*inputs.neighbors))
+            tables = NeighborTables(*_with_neighbors(inputs).neighbors)
+            fresh = score(inputs.scaled, inputs.y, inputs.y, tables)
             yield from differing(about, fresh, _OF_THE_TRUTH)
 
     def _scores_without_features(self, about: Row, record: StoredRun) -> Row:
@@ -276,6 +275,12 @@ class _RunChecker:
     def _rows_of(self, run: Run, name: str) -> list[Row]:
         is_its = (pc.field("dataset") == run.dataset) & (pc.field("method") == run.method)
         return self._tables[name].filter(is_its & (pc.field("seed") == run.seed)).to_pylist()
+
+
+def _with_neighbors(inputs: Inputs) -> Inputs:
+    """They are found only now, since a small sample touches few of a study's datasets."""
+    inputs.neighbors = inputs.neighbors or tuple(build_tables(inputs.scaled))
+    return inputs
 
 
 def _run_of(row: Row) -> Run:

@@ -95,7 +95,7 @@ def test_one_name_for_two_scores_is_refused(tmp_path, capsys):
         for f in ("purity", "n_wrong")
     )
     assert merge(first, second) == 2
-    assert "the same labels but a different mine" in capsys.readouterr().err
+    assert "has a different mine" in capsys.readouterr().err
 
 
 def test_an_unfinished_study_gives_its_store(ours, tmp_path):
