@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
-BENCHMARKS ?= gpgc_speed start_up parallel scale round_trip studies \
+BENCHMARKS ?= gpgc_speed start_up parallel scale scaling studies \
 	gpkmeans_speed baseline_speed extending
 
 .PHONY: study install test test-slow test-slurm lint docs bench record lock

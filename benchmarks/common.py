@@ -8,6 +8,7 @@ import argparse
 import io
 import multiprocessing
 import os
+import pickle
 import resource
 import subprocess
 import sys
@@ -72,6 +73,30 @@ def source_of(commit: str) -> Iterator[Path]:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(scratch, filter="data")
         yield Path(scratch).resolve()
+
+
+def versions() -> Iterator[tuple[str, Path]]:
+    """The folders of this checkout and, unless all is tiny, of release 2."""
+    yield "checkout", ROOT
+    if sized(True, False):
+        with source_of("abcec32") as source:
+            yield "release 2", source
+
+
+def call_under(source: Path, function: str, *arguments: Any) -> Any:
+    """Call a benchmark's function, by its dotted name, in a process with that folder's gpclust."""
+    program = (
+        "import pathlib, pickle, pkgutil, sys; file = pathlib.Path(sys.argv[2]); "
+        "result = pkgutil.resolve_name(sys.argv[1])(*pickle.loads(file.read_bytes())); "
+        "file.write_bytes(pickle.dumps(result))"
+    )
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(source), str(ROOT)])}
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "call.pickle")
+        file.write_bytes(pickle.dumps(arguments))
+        command = [sys.executable, "-c", program, function, file]
+        subprocess.run(command, cwd=source, env=environment, check=True)
+        return pickle.loads(file.read_bytes())
 
 
 def warm_up() -> None:

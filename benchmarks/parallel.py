@@ -1,6 +1,6 @@
 """What a second thread or Dask worker gains.
 
-    python -m benchmarks.parallel [machine] [threads] [runs] [generations]
+    python -m benchmarks.parallel [machine] [threads] [runs] [generations] [long_generations]
 
 Two hardware threads of one core share its vector units, and a virtual machine may present them as
 two cores. `machine` shows how much two of this machine's can gain at all. The *longest path* adds
@@ -8,22 +8,28 @@ up the serial work and the slower half of each shared step, each timed alone: it
 separate cores would give if handing work over were free.
 """
 
-import pickle
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
-from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.common import ellipsoids, gpgc, load, plain_loop_rate, run_parts, timed, warm_up
+from benchmarks.common import (
+    call_under,
+    ellipsoids,
+    gpgc,
+    load,
+    plain_loop_rate,
+    run_parts,
+    timed,
+    versions,
+    warm_up,
+)
 from gpclust.execution.connection import cluster_client
 from gpclust.execution.tasks import run_tasks
 from gpclust.geometry.tables import build_tables
-from gpclust.gp.population import Population
 from gpclust.runtime.threads import Threads
 
 SEEDS = range(4)
@@ -32,13 +38,8 @@ SEEDS = range(4)
 def machine() -> None:
     """Two threads that share nothing, against one."""
     X, _ = load("50d10c")
-    works = {"a plain vector loop": lambda _: plain_loop_rate(12), "whole fits": partial(_fit, X)}
-    for name, work in works.items():
-        work(0)
-        _, one = timed(lambda work=work: [work(seed) for seed in SEEDS])
-        with ThreadPoolExecutor(2) as pool:
-            _, two = timed(lambda work=work, pool=pool: list(pool.map(work, SEEDS)))
-        print(f"independent, {name}: {one / two:.2f}x")
+    print(f"independent, a plain vector loop: {_gain_of_two(_plain_loop):.2f}x")
+    print(f"independent, whole fits: {_gain_of_two(partial(_fit, X)):.2f}x")
 
 
 def threads() -> None:
@@ -65,50 +66,53 @@ def runs() -> None:
     )
 
 
-def generations() -> None:
-    X = ellipsoids(25_000)
+def generations(n_rows: int = 10_000) -> None:
+    X = ellipsoids(n_rows)
+    for name, source in versions():
+        before = _gain_of_two(_plain_loop)
+        one, two = (call_under(source, "benchmarks.parallel.farmed", X, n) for n in (1, 2))
+        print(
+            f"{name}, 2 workers on the generations of {n_rows:,} x 50: {one / two:.2f}x "
+            f"({one:.1f} s on 1, {two:.1f} s on 2); a plain loop gained {before:.2f}x before "
+            f"and {_gain_of_two(_plain_loop):.2f}x after"
+        )
+
+
+def long_generations() -> None:
+    generations(25_000)
+
+
+def farmed(X: np.ndarray, n_workers: int) -> float:
+    """The seconds of one fit, with its tables at hand and its workers warm."""
     tables = build_tables(X, n_jobs=2)
-    seconds = []
-    for n_workers in (1, 2):
-        with cluster_client(n_workers) as client:
-            client.run(warm_up)
-            seconds.append(timed(gpgc(client=client).fit, X, tables=tables)[1])
-    halves = _Halves()
-    with patch("gpclust.methods.evolution.open_scorer", halves.scorer):
-        path = timed(gpgc().fit, X, tables=tables)[1] - halves.overlap
-    print(
-        f"2 workers on the generations of 25,000 x 50: {seconds[0] / seconds[1]:.2f}x "
-        f"({seconds[0]:.1f} s on 1); longest path {seconds[0] / path:.2f}x; "
-        f"{halves.n_bytes / 100e3:.0f} kB a generation"
-    )
+    with cluster_client(n_workers) as client:
+        gpgc(client=client, generations=2).fit(X[:100])
+        client.run(warm_up)
+        return timed(gpgc(client=client).fit, X, tables=tables)[1]
 
 
 class _Halves:
     """Does the two halves of shared work in turn, and adds up the time that they would overlap."""
 
-    def __init__(self) -> None:
-        self.overlap, self.n_bytes = 0.0, 0
+    overlap = 0.0
 
     def share(self, work: Callable[[int, int], object], total: int, step: int = 0) -> None:
-        self._in_turn([partial(work, 0, total // 2), partial(work, total // 2, total)])
+        start = time.perf_counter()
+        work(0, total // 2)
+        middle = time.perf_counter()
+        work(total // 2, total)
+        self.overlap += min(middle - start, time.perf_counter() - middle)
 
-    @contextmanager
-    def scorer(self, problem: Any, *_: Any) -> Iterator[Callable[[Population], np.ndarray]]:
-        def score(programs: Population) -> np.ndarray:
-            positions, parts = zip(*programs.split(2), strict=True)
-            blocks = self._in_turn([partial(problem.score, part, Threads(1)) for part in parts])
-            self.n_bytes += len(pickle.dumps((parts, blocks)))
-            return np.concatenate(blocks)[np.argsort(np.concatenate(positions))]
 
-        yield score
+def _gain_of_two(work: Callable[[int], object]) -> float:
+    work(0)
+    _, one = timed(lambda: [work(seed) for seed in SEEDS])
+    with ThreadPoolExecutor(2) as pool:
+        return one / timed(lambda: list(pool.map(work, SEEDS)))[1]
 
-    def _in_turn(self, calls: list[Callable[[], Any]]) -> list[Any]:
-        results, times = [], [time.perf_counter()]
-        for call in calls:
-            results.append(call())
-            times.append(time.perf_counter())
-        self.overlap += times[-1] - times[0] - np.diff(times).max()
-        return results
+
+def _plain_loop(_: int) -> float:
+    return plain_loop_rate(12)
 
 
 def _fit(X: np.ndarray, seed: int, n_jobs: int = 1) -> float:
@@ -117,4 +121,4 @@ def _fit(X: np.ndarray, seed: int, n_jobs: int = 1) -> float:
 
 if __name__ == "__main__":
     warm_up()
-    run_parts(__doc__, machine, threads, runs, generations)
+    run_parts(__doc__, machine, threads, runs, generations, long_generations)

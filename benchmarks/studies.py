@@ -1,10 +1,9 @@
 """What Snakemake and Dask add to a study, and how well its cost is foretold, on two cores.
 
-python -m benchmarks.studies [many_tables] [overhead] [dry_run] [cost_model] [forecast]
+python -m benchmarks.studies [many_tables] [overhead] [dry_run] [cost_model]
 """
 
 import json
-import math
 import multiprocessing
 import subprocess
 import sys
@@ -15,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 from sklearn.datasets import load_wine, make_blobs
 from threadpoolctl import threadpool_limits
 
@@ -24,7 +22,6 @@ from gpclust.datasets.catalog import PAPER_DATASETS
 from gpclust.datasets.generation import generate
 from gpclust.geometry.tables import NeighborTables, build_tables
 from gpclust.methods.registry import METHODS
-from gpclust.study.config.study import Study
 from gpclust.study.planning import costs
 from gpclust.study.running.scoring import score
 from gpclust.study.running.tasks import simplified_size
@@ -95,32 +92,6 @@ def cost_model() -> None:
         print()
 
 
-def forecast() -> None:
-    """Whole runs as tasks, the longest first, on a cluster that is already up."""
-    study = Study(yaml.safe_load((ROOT / "config/paper.yaml").read_bytes()))
-    sizes = {name: costs.guess_size(dataset) for name, dataset in study.datasets.items()}
-    fits = {
-        (name, repr(method), run.seed): costs.run_seconds(method, sizes[name])
-        for name, runs in study.runs.items()
-        for run in runs
-        for method in [study.variant_of(run).method]
-    }
-    durations = list(fits.values())
-    preparing = max(
-        costs.seconds(costs.PREPARING, size) + costs.seconds(costs.NEIGHBOR_TABLES, size)
-        for size in sizes.values()
-    )
-    analysing = len(durations) * costs.ANALYSIS_SECONDS_A_RUN
-    print(
-        f"{len(durations):,} runs, {sum(durations) / 3600:.1f} core-hours, the longest "
-        f"{max(durations):.0f} s; preparing {preparing:.0f} s, analysing {analysing:.0f} s"
-    )
-    for n_workers in (2, 64, 1000):
-        running = costs.makespan(durations, n_workers)
-        total = math.ceil((preparing + running + analysing) / 60)
-        print(f"{n_workers:,} workers: runs {running / 60:.1f} min, {total} min in all")
-
-
 def _time_snakemake(
     folder: str, config: dict, *flags: str, cores: int = N_CORES
 ) -> tuple[float, str]:
@@ -181,4 +152,4 @@ def _bare_run(data: Prepared, method: str, seed: int, search: dict) -> tuple[flo
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, many_tables, overhead, dry_run, cost_model, forecast)
+    run_parts(__doc__, many_tables, overhead, dry_run, cost_model)

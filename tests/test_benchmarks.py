@@ -31,7 +31,7 @@ def test_a_benchmark_imports(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("command", ["gpgc_speed", "parallel threads generations", "round_trip"])
+@pytest.mark.parametrize("command", ["gpgc_speed", "parallel threads generations", "scaling"])
 def test_a_benchmark_that_reaches_into_private_code_runs(command):
     name, *parts = command.split()
     environment = os.environ | {"GPCLUST_BENCH_TINY": "1"}

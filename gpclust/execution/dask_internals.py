@@ -6,18 +6,25 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
-from distributed import Client
+from distributed import Client, Worker
 from distributed.actor import ProxyRPC
 from distributed.protocol import to_serialize
 from distributed.utils import silence_logging_cmgr as silence_logging  # noqa: F401
 
 _REACH_SECONDS = 2.0
+_CODE = "gpclust"
 
 
 class WorkerState(NamedTuple):
     nanny: str | None
     # Dask has paused it for its memory, and it runs nothing whose end could free some.
     is_stalled: bool
+    code: dict[str, str] | None  # as it was announced
+
+
+def announce_code(worker: Worker, code: dict[str, str]) -> None:
+    """Before the worker joins. The scheduler then lists this among its facts."""
+    worker.startup_information[_CODE] = lambda _: code
 
 
 def start_on_loop(client: Client, call: Coroutine[Any, Any, Any]) -> Future[Any]:
@@ -35,9 +42,8 @@ def worker_states(client: Client, timeout: float) -> dict[str, WorkerState]:
     for address, facts in identity["workers"].items():
         counts = facts["metrics"].get("task_counts", {})
         is_running = bool(counts.get("executing") or counts.get("long-running"))
-        states[address] = WorkerState(
-            facts["nanny"], facts["status"] == "paused" and not is_running
-        )
+        is_stalled = facts["status"] == "paused" and not is_running
+        states[address] = WorkerState(facts["nanny"], is_stalled, facts.get(_CODE))
     return states
 
 

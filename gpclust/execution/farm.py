@@ -5,9 +5,11 @@ import pickle
 import random
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 from distributed import Client, Future
@@ -17,22 +19,32 @@ from gpclust.execution.deaths import cause_of_death
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.monitor import ClusterMonitor
 from gpclust.execution.problem import Problem, Programs, Scorer
+from gpclust.execution.scaling import Load, best_parts, part_share
 from gpclust.execution.scoring_actor import ActorHandle, ActorLost
 from gpclust.execution.settings import MAX_ACTORS
-from gpclust.execution.sharing import Shared
+from gpclust.runtime.sharing import Shared
 
 _MAX_TRIES = 6
-_CHECK_SECONDS = 1.0
 # Long enough for the next seed of a study to find the tables still there.
 _LINGER_SECONDS = 2.0
 
+
+@dataclass(eq=False)
+class _Fit:
+    # Those of its last generation. The first is taken to be slow.
+    scoring_seconds: float = 1000.0
+
+
+# The workers that each of this process's fits last used.
+_places: dict[_Fit, set[str]] = {}
+_places_lock = threading.RLock()
 _clients: Shared[Client] = Shared()
 _farms: "Shared[Farm]" = Shared()
 
 
 @contextmanager
 def farm_scorer(problem: Problem, client: Client | str | os.PathLike[str]) -> Iterator[Scorer]:
-    """Yield a function that scores a batch on the workers, one part each.
+    """Yield a function that scores a batch on the workers, in parts.
 
     `client` may also be an address or a scheduler file. Runs that share it and the problem's
     digest share the workers' copy of the tables.
@@ -49,7 +61,27 @@ def farm_scorer(problem: Problem, client: Client | str | os.PathLike[str]) -> It
             )
         key = (client.id, problem.digest)
         farm = stack.enter_context(_farms.use(key, lambda: Farm(problem, client), linger))
-        yield farm.score
+        fit = _Fit()
+        stack.callback(_leave, fit)
+        yield partial(farm.score, fit)
+
+
+def _place(fit: _Fit, size: int, actors: list[ActorHandle]) -> list[ActorHandle]:
+    """As many as are worth a part of its next generation, from those that other fits use least."""
+    with _places_lock:
+        _leave(fit)
+        ready = {actor.worker for actor in actors}
+        others = [workers for workers in _places.values() if workers & ready]
+        n_users = Counter(worker for workers in others for worker in workers)
+        n_parts = best_parts(Load(fit.scoring_seconds, size), len(actors), len(others) + 1)
+        chosen = sorted(actors, key=lambda actor: n_users[actor.worker])[:n_parts]
+        _places[fit] = {actor.worker for actor in chosen}
+        return chosen
+
+
+def _leave(fit: _Fit) -> None:
+    with _places_lock:
+        _places.pop(fit, None)
 
 
 class Farm:
@@ -62,34 +94,32 @@ class Farm:
         self._actors: dict[str, ActorHandle] = {}
         self._last_lost: ActorHandle | None = None
         self._empty_task: Future | None = None
-        self._next_check = 0.0
         self._lock = threading.Lock()
-
-    def score(self, programs: Programs) -> np.ndarray:
-        return self._score(programs, _MAX_TRIES)
 
     def close(self) -> None:
         for actor in self._actors.values():
             actor.release()
         self._actors, self._empty_task = {}, None
 
-    def _score(self, programs: Programs, tries: int) -> np.ndarray:
-        """Score a part on each ready worker; then again, among the rest, any part that was lost."""
+    def score(self, fit: _Fit, programs: Programs, tries: int = _MAX_TRIES) -> np.ndarray:
+        """Score a part on each of the fit's workers; then again any part that was lost."""
         if not tries:
             raise self._workers_keep_dying("scoring one generation")
-        actors = self._ready_actors()
+        actors = _place(fit, len(programs), self._ready_actors())
         parts = programs.split(len(actors))
-        replies, scored = {}, {}
+        replies, scored, slowest = {}, {}, 0.0
         for number, (_, part) in enumerate(parts):
             with suppress(ActorLost):
                 replies[number] = actors[number].start_scoring(part)
         for number, reply in replies.items():
             with suppress(ActorLost):
-                scored[number] = actors[number].scores(reply)
+                scored[number], seconds = actors[number].scores(reply)
+                slowest = max(slowest, seconds)
         blocks = [
-            scored[number] if number in scored else self._score(part, tries - 1)
+            scored[number] if number in scored else self.score(fit, part, tries - 1)
             for number, (_, part) in enumerate(parts)
         ]
+        fit.scoring_seconds = slowest / part_share(len(parts))
         positions = np.concatenate([positions for positions, _ in parts])
         return np.concatenate(blocks)[np.argsort(positions)]
 
@@ -100,7 +130,7 @@ class Farm:
             while True:
                 self._monitor.require_scheduler()
                 losses += sum(not actor.ready for actor in self._drop_lost())
-                if time.monotonic() >= self._next_check:
+                if self._monitor.is_due:
                     self._add_actors()
                 if ready := self._prepare():
                     return ready
@@ -132,7 +162,6 @@ class Farm:
         # adaptive cluster would start no worker, and one with an idle timeout would stop.
         if self._empty_task is None or self._empty_task.done():
             self._empty_task = self._client.submit(int, pure=False)
-        self._next_check = time.monotonic() + _CHECK_SECONDS
 
     def _prepare(self) -> list[ActorHandle]:
         ready = []

@@ -20,6 +20,8 @@ _DEFAULT_WAIT_SECONDS = 60.0
 _NOTICE_SECONDS = 10.0
 _REPLY_SECONDS = 5.0
 _FIRST_ANSWER_SECONDS = 2.0
+# A look costs the scheduler time for each worker, and a study has many jobs that look.
+_WORKERS_LOOKED_AT_A_SECOND = 50
 _SILENT = "those that joined are busy or out of reach"
 _PAUSED = (
     "Dask has paused those that joined, as they are near their memory limit. "
@@ -43,6 +45,13 @@ class ClusterMonitor:
         self._given_wait = _wait_from_environment()
         self._empty_since: float | None = None
         self._next_notice = _NOTICE_SECONDS
+        self._last_look = -math.inf
+
+    @property
+    def is_due(self) -> bool:
+        """Whether it is time to call `workers` again."""
+        pause = max(len(self._checked) / _WORKERS_LOOKED_AT_A_SECOND, 1)
+        return time.monotonic() - self._last_look >= pause
 
     def workers(self, serving: Collection[str] = ()) -> dict[str, WorkerState]:
         """The workers now there, by address, each known to run the same code as we do.
@@ -60,7 +69,9 @@ class ClusterMonitor:
             self.require_scheduler()
             self._wait_for_workers({"state": "it does not answer"})
             return {}
-        self._check_code(set(present))
+        finally:
+            self._last_look = time.monotonic()
+        self._check_code(present)
         if (self._checked | (self._asked.keys() - self._unreachable)) - stalled:
             self._empty_since, self._next_notice = None, _NOTICE_SECONDS
         elif present:
@@ -84,14 +95,20 @@ class ClusterMonitor:
             self._client.get_metadata, QUEUE_STATE, {}, callback_timeout=_REPLY_SECONDS
         )
 
-    def _check_code(self, present: set[str]) -> None:
-        """Each worker is asked by itself, so that a busy one holds up neither us nor the others."""
-        new = {
-            worker: start_on_loop(self._client, self._fetch_fingerprint(worker))
-            for worker in present - self._checked - self._asked.keys()
-        }
+    def _check_code(self, present: dict[str, WorkerState]) -> None:
+        """Each worker is asked by itself, so that a busy one holds up neither us nor the others.
+
+        Those that announced our code on joining are believed, which spares a connection to each,
+        once one answer has shown that workers can be reached.
+        """
+        announced = {worker for worker, state in present.items() if state.code == fingerprint()}
+        unknown = present.keys() - self._checked - self._asked.keys()
+        to_ask = unknown - announced
+        if unknown & announced and not self._checked:
+            to_ask.add(min(unknown & announced, key=lambda worker: worker in self._unreachable))
+        new = {w: start_on_loop(self._client, self._fetch_fingerprint(w)) for w in to_ask}
         concurrent.futures.wait(new.values(), _FIRST_ANSWER_SECONDS)
-        self._checked &= present
+        self._checked &= present.keys()
         self._asked = {w: answer for w, answer in (self._asked | new).items() if w in present}
         for worker in [w for w, answer in self._asked.items() if answer.done()]:
             answer = self._asked.pop(worker).result()
@@ -102,6 +119,8 @@ class ClusterMonitor:
             else:
                 self.require_scheduler()
                 raise other_code_error(worker, answer)
+        if self._checked:
+            self._checked |= announced
 
     async def _fetch_fingerprint(self, worker: str) -> dict[str, str] | Exception:
         try:

@@ -5,6 +5,7 @@ The scheduler still frees the actor when its client lets go of it, or dies.
 """
 
 import pickle
+import time
 import traceback
 import uuid
 from collections.abc import Callable, Coroutine
@@ -41,8 +42,10 @@ class _Actor:
 
     def score(self, pickled_programs: bytes) -> bytes | Exception:
         try:
+            started = time.perf_counter()
             with Threads(get_worker().state.nthreads) as threads:
-                return pickle.dumps(self._problem.score(pickle.loads(pickled_programs), threads))
+                scores = self._problem.score(pickle.loads(pickled_programs), threads)
+            return pickle.dumps((scores, time.perf_counter() - started))
         except Exception as error:
             return _without_frames(error)
 
@@ -92,7 +95,8 @@ class ActorHandle:
     def start_scoring(self, programs: Programs) -> Future[bytes]:
         return self._start(self._call("score", pickle.dumps(programs, 5)))
 
-    def scores(self, reply: Future[Any]) -> np.ndarray:
+    def scores(self, reply: Future[Any]) -> tuple[np.ndarray, float]:
+        """With the seconds that the worker spent on them."""
         return pickle.loads(self._wait(reply))
 
     def release(self) -> None:

@@ -6,7 +6,6 @@ The scheduler is given only bytes and functions of the standard library, so it n
 import operator
 import pickle
 import queue
-import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -83,15 +82,13 @@ class _Tasks(Generic[Item]):
 
     def outcomes(self, items: list[Item]) -> Iterator[tuple[Item, Any]]:
         self._submit(items)
-        checked = time.monotonic()
         while self._waiting:
             with suppress(queue.Empty):
                 if (future := self._done.get(timeout=_CHECK_SECONDS)) in self._waiting:
                     outcome = _result_or_error(future, self._monitor)
                     yield self._take_back(future), outcome
-            if self._waiting and time.monotonic() - checked >= _CHECK_SECONDS:
+            if self._waiting and self._monitor.is_due:
                 self._move_stalled()
-                checked = time.monotonic()
 
     def release(self) -> None:
         for future in (*self._waiting, self._sent):

@@ -19,7 +19,7 @@ from typing import Any
 
 import psutil
 
-from gpclust.execution.sharing import Shared
+from gpclust.runtime.sharing import Shared
 
 _LINGER_SECONDS = 30
 _POLL_SECONDS = 0.5

@@ -8,6 +8,7 @@ import numpy as np
 import psutil
 from distributed import Worker
 
+from gpclust.execution.dask_internals import announce_code
 from gpclust.execution.fingerprint import fingerprint
 
 
@@ -15,7 +16,7 @@ def dask_setup(worker: Worker) -> None:
     # Ctrl-C reaches every process of the terminal; the client decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     np.random.seed()  # Forked workers would all draw the same numbers.
-    fingerprint()
+    announce_code(worker, fingerprint())
 
 
 def dask_teardown(worker: Worker) -> None:

@@ -84,8 +84,17 @@ class Population:
         return {code: name for code, name in known.items() if code in used}
 
     def split(self, n_parts: int) -> list[tuple[np.ndarray, Self]]:
-        """At most `n_parts` non-empty parts, each with its individuals' positions."""
-        parts = np.array_split(np.arange(len(self)), min(n_parts, len(self)))
+        """At most `n_parts` non-empty parts, each with its individuals' positions.
+
+        A subtree is computed again in each part that has it, so relatives are kept together:
+        individuals are sorted by the largest branches that they have in common with any other.
+        """
+        branches = self.nodes["arguments"][self.roots].reshape(len(self), -1)
+        is_shared = np.bincount(branches.ravel(), minlength=len(self.nodes)) > 1
+        saved = (is_shared * self.nodes["n_calls"]).astype(np.int64)
+        largest = np.sort(saved[branches] * len(self.nodes) + branches)[:, -3:]
+        order = np.lexsort(largest.T)
+        parts = np.array_split(order, min(n_parts, len(self)))
         return [(positions, self.take(positions)) for positions in parts]
 
     def keys(self) -> np.ndarray:

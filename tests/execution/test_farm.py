@@ -1,6 +1,7 @@
 import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from distributed import Client
 
 from gpclust.execution.errors import ClusterError
 from gpclust.execution.farm import farm_scorer
+from gpclust.execution.monitor import ClusterMonitor
 from tests.execution import toys
 
 
@@ -36,8 +38,9 @@ def test_runs_in_threads_send_the_tables_once_to_each_worker(client, bytes_sent)
     def run(seed):
         problem = toys.Lookup(table, "same tables")
         with farm_scorer(problem, client) as scorer:
+            if seed == 0:  # Alone, it takes both workers.
+                toys.score_on(2, scorer, problem)
             together.wait()
-            toys.score_on(2, scorer, problem)
             for generation in range(10):
                 programs = toys.batch(100 * seed + generation)
                 np.testing.assert_array_equal(scorer(programs)[:, 0], table[programs.values])
@@ -61,9 +64,32 @@ def test_the_next_run_finds_the_tables_and_the_last_releases_them(client, no_gar
 
 def test_problems_with_other_digests_keep_their_own_tables(client):
     first, second = toys.lookup(), toys.Lookup(-toys.lookup().table)
-    with farm_scorer(first, client) as score_first, farm_scorer(second, client) as score_second:
-        toys.score_on(2, score_first, first)
-        toys.score_on(2, score_second, second)
+    for problem in (first, second, first):
+        with farm_scorer(problem, client) as scorer:
+            toys.score_on(2, scorer, problem)
+
+
+def test_two_fits_take_a_worker_each_and_the_one_that_is_left_takes_both(client):
+    problem = toys.lookup()
+    with farm_scorer(problem, client) as first:
+        both = toys.score_on(2, first, problem)
+        with farm_scorer(problem, client) as second:
+            taken = [toys.score_on(1, fit, problem) for fit in (second, first) * 2]
+        assert taken[0] | taken[1] == both and taken[:2] == taken[2:]
+        toys.score_on(2, first, problem)
+
+
+def test_one_of_our_own_workers_is_asked_for_its_code_and_the_other_believed(client, monkeypatch):
+    monkeypatch.setattr(client, "run", mock.Mock(wraps=client.run))
+    assert len(ClusterMonitor(client).workers()) == 2
+    assert client.run.call_count == 1
+
+
+def test_workers_that_announced_their_code_must_still_be_within_reach(client, monkeypatch):
+    monkeypatch.setattr(client, "run", mock.Mock(side_effect=OSError))
+    monkeypatch.setenv("GPCLUST_WORKER_WAIT", "1e-9")
+    with pytest.raises(ClusterError, match="out of reach"):
+        ClusterMonitor(client).workers()
 
 
 def test_an_error_in_scoring_reaches_the_caller_as_itself(client, no_garbage_collection):

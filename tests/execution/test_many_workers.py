@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 
 from gpclust.execution.connection import cluster_client
+from gpclust.execution.farm import farm_scorer
 from gpclust.study.config.study import Study
 from gpclust.study.running.collect import collect
 from gpclust.study.running.job import Job, Placement
 from gpclust.study.running.preparing import prepare_dataset, prepare_neighbors
 from gpclust.study.storage.layout import Layout
+from tests.execution import toys
 from tests.study.in_process import run_study, table
 from tests.study.project import ANSWERS, BLOBS, SMALL
 
@@ -62,6 +64,22 @@ def serial(tmp_path_factory):
 def client():
     with cluster_client(N_WORKERS) as client:
         yield client
+
+
+@pytest.mark.parametrize(("kind", "n_used"), [(toys.SlowLookup, N_WORKERS), (toys.Lookup, 4)])
+def test_slow_generations_take_every_worker_and_quick_ones_only_a_few(client, kind, n_used):
+    problem = kind(toys.lookup().table)
+
+    def workers_used(scorer):
+        return len(set(scorer(toys.batch(size=1024))[:, 1]))
+
+    def first_generation_takes_all():
+        with farm_scorer(problem, client) as scorer:
+            return workers_used(scorer) == N_WORKERS
+
+    toys.wait_until(first_generation_takes_all)
+    with farm_scorer(problem, client) as scorer:
+        assert min(workers_used(scorer) for _ in range(10)) == n_used
 
 
 @pytest.mark.parametrize("level", ["runs", "generations"])

@@ -52,6 +52,12 @@ class Lookup:
         return np.column_stack([scores, np.full(len(scores), os.getpid())])
 
 
+class SlowLookup(Lookup):
+    def score(self, programs, threads):
+        time.sleep(0.001 * len(programs))
+        return super().score(programs, threads)
+
+
 class ThreadCount(Lookup):
     def score(self, programs, threads):
         return np.full((len(programs), 1), threads.count)

@@ -116,3 +116,11 @@ def test_populations_survive_formulas_and_splitting(seed):
     assert sorted(np.concatenate([positions for positions, _ in parts])) == list(range(60))
     for positions, part in parts:
         assert part.all_formulas(GRAMMAR.terminals) == [formulas[i] for i in positions]
+
+
+def test_splitting_keeps_relatives_together():
+    a, b = GRAMMAR.terminals[:2]
+    branches = [Call(name, (a, b)) for name in ("add", "sub", "mul")]
+    mixed = [[Call("max", (branches[k % 3], float(k)))] for k in range(12)]
+    parts = Population.of(mixed, GRAMMAR.terminals).split(3)
+    assert sorted(sorted(positions % 3) for positions, _ in parts) == [[0] * 4, [1] * 4, [2] * 4]

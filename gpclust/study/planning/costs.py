@@ -1,15 +1,16 @@
 """Rough costs of the work, for job resources, the choice of parallelism and the time left.
 
-A method's own cost is in its traits, and every other constant is here. None changes a result.
+A method's own cost is in its traits, Dask's is in `execution.scaling`, and every other constant is
+here. None changes a result.
 """
 
-import heapq
 import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from gpclust.datasets.catalog import BUNDLED_DATASETS
+from gpclust.execution.scaling import Load, farmed_seconds, whole_runs_seconds
 from gpclust.formats.stored_runs import DatasetFacts
 from gpclust.gp.sizes import population_bytes, tree_nodes
 from gpclust.models.method import Cost, Method
@@ -37,13 +38,10 @@ BATCH_SECONDS = 1800
 # Beyond this many workers a job, several jobs side by side waste less on start-up and stragglers.
 WORKERS_A_JOB = 16
 SECONDS_WORTH_A_THREAD = 5
+FARMING_MARGIN = 1.2
 # A dataset within all of these shares its jobs with others, if there are enough.
 SMALL_ROWS, SMALL_VALUES, SMALL_SECONDS = 5000, 250_000, 300
 FEWEST_IN_A_SHARD, MOST_IN_A_SHARD = 4, 100
-
-ROUND_TRIP_SECONDS = 0.006
-# Of a farmed fit: the share that stays in the client, and the work that splitting adds.
-SERIAL_SHARE, SPLIT_PENALTY = 0.1, 1.15
 
 PROCESS_MB = 400
 DATA_COPIES = 6
@@ -156,30 +154,36 @@ def run_seconds(method: Method, size: Size, limit: float | None = None) -> float
     return min(fit_seconds(method, size), limit or math.inf) + seconds(SCORING, size)
 
 
-def makespan(durations: Sequence[float], n_workers: int) -> float:
-    """How long the workers take if each free one starts the longest task left."""
-    loads = [0.0] * n_workers
-    for duration in sorted(durations, reverse=True):
-        heapq.heapreplace(loads, loads[0] + duration)
-    return max(loads)
-
-
 def fits_in_flight(n_workers: int) -> int:
     """While one farmed fit breeds or waits on the wire, the others keep the workers busy."""
     return min(n_workers + 1, 8)
 
 
+def farmed_fit_seconds(method: Method, size: Size, n_workers: int, n_fits: int = 1) -> float:
+    """A GP run whose generations are farmed, as one of `n_fits` like it in one job."""
+    whole, count = fit_seconds(method, size), generations(method)
+    unfarmed = whole * fit_cost(method).unfarmed_share
+    load = Load((whole - unfarmed) / count, _setting(method, "population_size"))
+    in_client = unfarmed + seconds(SCORING, size)
+    return count * farmed_seconds(load, n_workers, n_fits) + n_fits * in_client
+
+
+def level_seconds(runs: Sequence[tuple[Method, Size]], n_workers: int) -> dict[str, float]:
+    """One job's time if its runs go to workers whole, and if its GP fits are farmed."""
+    others = [run_seconds(method, size) for method, size in runs if not method.evolves]
+    fits = [(method, size) for method, size in runs if method.evolves]
+    fits.sort(key=lambda fit: -run_seconds(*fit))
+    farmed, at_once = whole_runs_seconds(others, n_workers), fits_in_flight(n_workers)
+    for first in range(0, len(fits), at_once):
+        farmed += farmed_fit_seconds(*fits[first], n_workers, min(at_once, len(fits) - first))
+    whole = whole_runs_seconds([run_seconds(*run) for run in runs], n_workers)
+    return {"runs": whole, "generations": farmed}
+
+
 def faster_level(runs: Sequence[tuple[Method, Size]], n_workers: int) -> str:
-    """Whether these runs end sooner whole, as "runs", or by farming "generations"."""
-    whole = [run_seconds(method, size) for method, size in runs if not method.evolves]
-    fits = [run_seconds(method, size) for method, size in runs if method.evolves]
-    if not fits or n_workers < 2:
-        return "runs"
-    trips = sum(generations(method) for method, _ in runs if method.evolves)
-    waiting = trips * ROUND_TRIP_SECONDS + sum(fits) * SERIAL_SHARE
-    farmed = sum(fits) * (1 - SERIAL_SHARE) * SPLIT_PENALTY / n_workers
-    farmed += waiting / min(len(fits), fits_in_flight(n_workers)) + makespan(whole, n_workers)
-    return "generations" if farmed < makespan(whole + fits, n_workers) else "runs"
+    """Whole runs cannot wait on a busy client, so farming must promise a clear gain."""
+    times = level_seconds(runs, n_workers)
+    return "generations" if times["generations"] * FARMING_MARGIN < times["runs"] else "runs"
 
 
 def farms(parallelism: str, runs: Sequence[tuple[Method, Size]], n_workers: int) -> bool:

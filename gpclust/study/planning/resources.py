@@ -2,6 +2,7 @@
 
 import math
 
+from gpclust.execution.scaling import whole_runs_seconds
 from gpclust.models.method import Cost, Method
 from gpclust.study.planning import costs
 from gpclust.study.planning.plan import Plan
@@ -36,7 +37,7 @@ class JobNeeds:
         durations = [costs.run_seconds(*run, limit) for run in self._sized_runs(shard, batch)]
         # A job must outlive a run that hangs, or that run would never become a time-out.
         hanging = (limit or 0) / costs.TIME_MARGIN
-        return costs.minutes_to_ask(costs.makespan(durations, threads) + hanging, attempt)
+        return costs.minutes_to_ask(whole_runs_seconds(durations, threads) + hanging, attempt)
 
     def tables_threads(self, shard: str, cores: int) -> int:
         sizes = self._sizes(shard).values()

@@ -24,6 +24,12 @@ LARGE = costs.Size(25_000, 50, 10)
         ("gpgc-aic", 16, LARGE, 16, "runs"),
         ("gpgc-aic", 1, LARGE, 1, "runs"),
         ("kmeans", 1, LARGE, 16, "runs"),
+        # The client could not breed for so many as fast as the workers score.
+        ("gpgc-aic", 30, costs.TYPICAL, 1000, "runs"),
+        ("gpgc-aic", 8, costs.TYPICAL, 64, "runs"),
+        ("gpgc-aic", 8, LARGE, 64, "generations"),
+        # Little of its time is in its generations.
+        ("gpgc-adaptive", 3, LARGE, 16, "runs"),
     ],
 )
 def test_auto_farms_only_when_long_runs_are_too_few(name, n_runs, size, n_workers, level):
