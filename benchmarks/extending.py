@@ -47,7 +47,7 @@ def primitives() -> None:
 
 
 def others() -> None:
-    variants = {
+    variants: dict[str, dict[str, Any]] = {
         "compiled objective": {"objective": modularity},
         "nsga2": {"selection": "nsga2"},
         "crossover in Python": {"crossover": swap_subtrees},

@@ -60,7 +60,7 @@ def logistic_test(splitter: splitting.Splitter, *_: object) -> splitting.Proposa
     return splitting.cheapest(*proposals)
 
 
-VARIANTS = {
+VARIANTS: dict[str, dict] = {
     "plain": {},
     "restarts": {"search": "random"},
     "sums": {"tests": "sums"},

@@ -139,7 +139,6 @@ class GPGC(PairModel[GraphProblem]):
     n_neighbors: int = parameter(CONNECTEDNESS_NEIGHBORS, at_least(1))
 
     traits = TRAITS
-    _caches = (*PairModel._caches, "_candidates")
     saved_fields: ClassVar[Mapping[str, fields.Field]] = {
         **fields.EVOLVED,
         "labels_": fields.Indices(("rows",), into="clusters", training=True),

@@ -39,7 +39,7 @@ class PairModel(ObjectiveClusterer[OwnProblem]):
     aggregate: str = parameter("sum", StrOptions({*AGGREGATES}))
     objective: Callable[..., Any] | None = parameter(None, callable, None)
 
-    _caches = ("_index",)
+    _caches = ("_index", "_candidates")
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The cluster of each row's most similar candidate. A training row keeps its own label."""
