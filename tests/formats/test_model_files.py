@@ -45,7 +45,7 @@ def rewrite(path, change):
 
 def test_a_loaded_model_is_the_saved_one(model, frame, path):
     loaded = load(path)
-    stored = vars(model).keys() - {"_index"}  # which is worked out from rows_
+    stored = vars(model).keys() - {"_index", "_candidates"}  # which are worked out from rows_
     assert vars(loaded).keys() == stored
     np.testing.assert_equal(vars(loaded.scaling_), vars(model.scaling_))
     for name in stored - {"preparation_"}:
