@@ -3,6 +3,7 @@
 import importlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -97,12 +98,14 @@ def edit(name, old, new):
 
 
 @pytest.mark.slow
-def test_the_study_gives_a_significance_table_and_an_edit_reruns_only_its_own_runs(scripts):
-    (init,), (arguments,) = commands(PAGE, "gpclust"), commands(PAGE, "snakemake")
+def test_the_study_ends_in_a_verified_archive_and_an_edit_reruns_only_its_own_runs(
+    scripts, tmp_path_factory
+):
+    (init, archive, verify), (arguments,) = commands(PAGE, "gpclust"), commands(PAGE, "snakemake")
     assert main(init) == 0
-    assert "0 stored, 30 to do" in snakemake(arguments)
+    assert "0 stored, 40 to do" in snakemake(arguments)
     table = Path("results/mine/tables/main/significance.md").read_text("utf-8")
-    assert all(name in table for name in ("gpgc-aic", "humped", "modular"))
+    assert all(name in table for name in ("gpgc-aic", "humped", "modular", "random"))
     (latex,) = commands(PAGE, "pdflatex")
     subprocess.run(["pdflatex", "-halt-on-error", *latex], check=True, capture_output=True)
     paper = subprocess.check_output(["pdftotext", "paper.pdf", "-"], text=True)
@@ -112,6 +115,17 @@ def test_the_study_gives_a_significance_table_and_an_edit_reruns_only_its_own_ru
         model = load_run("results/mine", "wine", method, 1)
         assert model.formulas_ == list(before.formulas["wine", method, 1])
     assert "hump(" in str(before.formulas.xs("humped", level="method").map(list).sum())
+    assert set(before.n_evaluations) == {500}
+    assert pd.read_parquet("results/mine/generations.parquet").ari.notna().all()
+
+    # The reviewer has the archive and nothing else.
+    assert main(archive) == 0
+    desk = tmp_path_factory.mktemp("reviewer")
+    shutil.move("mine.zip", desk)
+    said = subprocess.check_output(
+        [sys.executable, "-m", "gpclust.cli", *verify], cwd=desk, text=True
+    )
+    assert "the scores of 40 runs" in said and said.count("a new fit") == 5 and "Verified" in said
 
     # One idea is changed and the other broken, in the one file. The new method joins them.
     arguments.append("more.yaml")
@@ -119,13 +133,13 @@ def test_the_study_gives_a_significance_table_and_an_edit_reruns_only_its_own_ru
     edit("mine.py", "@numba.njit(nogil=True)\n", "")
     edit("mine.py", "kept = 0", "kept = 1 // 0")
     output = snakemake(arguments, succeeds=False)
-    assert "10 stored, 30 to do" in output
+    assert "20 stored, 30 to do" in output
     assert "kept = 1 // 0" in output and "ZeroDivisionError" in output
     assert len(load_run("results/mine", "wine", "per-cluster", 1).formulas_) == 3
 
     # The runs that finished beside the failures are kept, as are those from before the edit.
     edit("mine.py", "kept = 1 // 0", "kept = 0")
     edit("mine.py", "def modularity", "@numba.njit(nogil=True)\ndef modularity")
-    assert "40 stored, 0 to do" in snakemake(["--dry-run", *arguments])
+    assert "50 stored, 0 to do" in snakemake(["--dry-run", *arguments])
     edit("per_cluster.py", "argmax", "argmin")
     assert re.search(r"10 runs must be .*: per-cluster\n", snakemake(["--dry-run", *arguments]))
