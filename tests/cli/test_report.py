@@ -44,7 +44,7 @@ def test_the_report_shows_the_fit(fit, birds, visit, chromium):
     assert [row[0] for row in cells(select("#ranking tbody tr"))] == [
         *explanation.importance.feature
     ]
-    assert select("#search img")[0].get_property("naturalWidth") > 0
+    assert len(select("#search .series")) == 3 and select("#search .best")[0].rect["width"] > 100
 
     assert not select("#trees svg")[0].is_displayed()
     select("#trees summary")[0].click()
@@ -61,7 +61,7 @@ def test_names_ids_and_classes_stay_text_and_fit_a_phone(fit, birds, visit, chro
     frame.set_axis(["ring", MARKUP[2] + "w" * 80, MARKUP[1], "kind"], axis=1).to_csv("<i>.csv")
     assert fit("<i>.csv", "--label-column", "kind", report=True).code == 0
     select = visit("out/report.html")
-    assert not select("script, h1 i") and len(select("img")) == 1
+    assert not select("script, h1 i, img")
     assert all(text in select("#profiles")[0].text for text in MARKUP[1:])
     assert MARKUP[1] in select(".map")[0].text
     chromium.set_window_size(500, 800)

@@ -23,12 +23,6 @@ ROWS = np.column_stack([*COLUMNS.values()])
 SEQUENCES = [list, np.array, pd.Series, pl.Series, pa.array, lambda x: pa.chunked_array([x])]
 
 
-@pytest.fixture(autouse=True)
-def no_curve(monkeypatch):
-    """Drawing it takes most of a small report's time."""
-    monkeypatch.setattr("gpclust.explain.report.curve.curve_uri", lambda *_: "")
-
-
 @pytest.fixture
 def report(tmp_path):
     def written(model, X, **options):

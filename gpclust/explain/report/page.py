@@ -24,6 +24,7 @@ from gpclust.explain.report.clusters import (
     compared_traits,
     describe_clusters,
 )
+from gpclust.explain.report.curve import charts
 from gpclust.explain.report.maps import plots
 from gpclust.explain.report.markup import template
 from gpclust.explain.report.nesting import lay_out
@@ -167,18 +168,12 @@ def _alternatives_content(model: Any) -> dict[str, Any]:
 def _model_content(description: Description) -> dict[str, Any]:
     model = description.model
     stop = _STOPS.get(model.stop_reason_)
-    content = {
+    return {
         "description": description,
         "notes": text,
         "stop": stop and f"{stop} after {counted(len(model.history_), 'generation')}.",
-    }
-    if not description.findings.formulas:
-        return content
-    from gpclust.explain.report.curve import curve_uri  # Importing Matplotlib takes half a second.
-
-    return content | {
         "equations": text.equation_lines(description),
         "scalings": text.scaling_lines(description),
         "trees": to_svg(description, with_scaling=False),
-        "curve": curve_uri(model.history_, description.score_name()),
+        "charts": charts(model.history_, description.score_name()),
     }
