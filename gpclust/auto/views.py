@@ -8,10 +8,9 @@ import numpy as np
 from gpclust.auto import constants
 from gpclust.auto.columns.selection import select_features
 from gpclust.auto.gaps import choose_donors, fill_gaps
-from gpclust.runtime.row_hashes import distinct_rows
 from gpclust.tables.preparation import Preparation, Prepared
 from gpclust.tables.scaling import Scaling, fit_scaling
-from gpclust.tables.wild import are_wild, cell_limits
+from gpclust.tables.wild import are_wild, cell_limits, distinct_limits
 
 SCALE_NAMES = {"auto": "minmax", True: "minmax", False: "unscaled"}
 
@@ -71,8 +70,8 @@ class Cells:
         self.prepared, self._metric, features = prepared, metric, prepared.features
         self._weights = np.full(features.shape[1], np.nan) if weights is None else weights
         # Where only directions count no value is wild, and too few rows set no limits.
-        distinct = features[:0] if metric == "cosine" else features[distinct_rows(features)[0]]
-        self.limits = cell_limits(distinct)
+        limits = cell_limits(features[:0]) if metric == "cosine" else prepared.limits
+        self.limits = distinct_limits(features) if limits is None else limits
         is_wild = are_wild(features, self.limits)
         is_gap = prepared.preparation.is_gap(prepared.numbers)
         self.has_wild_cell, self.is_unknown = np.asarray(is_wild.any(axis=1)), is_gap | is_wild
@@ -104,11 +103,10 @@ class Cells:
         """Min-max and the robust view, in which the `members` that are far stay far."""
         features = self.prepared.features
         if not is_far.any():
-            scaling = fit_scaling(features, "robust", self.is_discrete, lambda _: self.limits)
+            scaling = fit_scaling(features, "robust", self.is_discrete, self.limits)
         else:
-            scaling = fit_scaling(
-                features[members[~is_far]], "robust", self.is_discrete, cell_limits
-            )
+            usual = features[members[~is_far]]
+            scaling = fit_scaling(usual, "robust", self.is_discrete, distinct_limits(usual))
             far = scaling.reshaped(low=-np.inf, high=np.inf).apply(features[members[is_far]])
             low = np.minimum(scaling.reshaping.low, far.min(axis=0))
             scaling = scaling.reshaped(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from gpclust.auto.steering.steered import DoubtWarning
-from gpclust.baselines.kmeans import KMeans
 from gpclust.baselines.nearest import nearest_model
 from gpclust.cli.changing import whole_model
 from gpclust.cli.fit_folder import Fit
@@ -22,7 +21,6 @@ from gpclust.formats.fit_table import FitTable
 from gpclust.models.method import Method
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import FileSet
-from gpclust.runtime.files import cache_root
 from gpclust.runtime.sklearn_internals import check_parameters
 from gpclust.tables.matching import ABSENT
 from gpclust.tables.options import flag_for
@@ -54,6 +52,8 @@ def fit_file(method: Method, args: argparse.Namespace, files: FileSet) -> int:
 
     model = estimator
     if not method.evolves:
+        from gpclust.baselines.kmeans import KMeans  # It imports much of scikit-learn.
+
         has_centres = isinstance(estimator, KMeans)
         model = nearest_model(table, estimator.labels_, estimator.scale, has_centres)
     title = Path(args.data).absolute().name

@@ -23,7 +23,7 @@ def _from_bits(bits: int) -> np.float32:
 
 
 @helper
-def _exp(value: float) -> np.float32:
+def exp(value: float) -> np.float32:
     x = _F(89) if value > 89 else _F(-87) if value < -87 else _F(value)
     rounded = _F(x * _F(1 / math.log(2)) + _ROUNDER)
     power, whole = np.int32(rounded.view(np.int32) - _ROUNDER_BITS), rounded - _ROUNDER
@@ -63,7 +63,7 @@ def _tanh(value: float) -> np.float32:
     size = _F(10) if abs(x) > 10 else abs(x)
     s = size * size
     small = _F(1) + s * (_F(-1 / 3) + s * (_F(2 / 15) + s * (_F(-17 / 315) + s * _F(62 / 2835))))
-    large = _F(1) - _F(2) / (_exp(size + size) + _F(1))
+    large = _F(1) - _F(2) / (exp(size + size) + _F(1))
     result = size * small if size < 0.25 else large
     return -result if x < 0 else result
 
@@ -119,7 +119,7 @@ def _log10(value: float) -> np.float32:
     return _log(value) * _F(1 / math.log(10))
 
 
-_BY_NAME = {"exp": _exp, "log": _log, "log1p": _log1p, "log2": _log2, "log10": _log10}
+_BY_NAME = {"exp": exp, "log": _log, "log1p": _log1p, "log2": _log2, "log10": _log10}
 _BY_NAME |= {"tanh": _tanh, "sin": _sin, "cos": _cos, "tan": _tan}
 # For each function of `math` or NumPy, the one that stands in for it.
 STAND_INS = {getattr(home, name): own for name, own in _BY_NAME.items() for home in (math, np)}

@@ -10,6 +10,8 @@ from typing import Any
 from numba import cloudpickle, types
 from numba.core import caching, ccallback, codegen, compiler, config, event, registry, serialize
 from numba.core.cgutils import get_or_insert_function
+from numba.core.runtime import rtsys
+from numba.cpython import hashing  # noqa: F401  It defines symbols that cached code may need.
 
 __all__ = ["cloudpickle", "get_or_insert_function"]
 
@@ -100,7 +102,8 @@ class _Cache(caching.NullCache):
         self._files = files
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # `context.refresh()` would also import the whole compiler, for a third of a second.
+        rtsys.initialize(context)
         if pickled := self._files.read(signature, context.codegen().magic_tuple()):
             saved_signature, parts = pickle.loads(pickled)
             # Two types can print alike, such as named tuples of one name.

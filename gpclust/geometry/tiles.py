@@ -11,12 +11,14 @@ import numpy as np
 
 from gpclust.compilation.jit import helper, kernel
 from gpclust.compilation.simd import Lanes, lane_bits, load, pop_lane, splat, store, where
+from gpclust.compilation.simd_math import fma
 from gpclust.runtime.threads import Threads
 
 TILE = 64
 _NO_ROW = np.iinfo(np.int32).max
 # Two squares a rounding apart can share a root, and it is roots that tie.
 _ROOT_SLACK = 1 + 1e-15
+_UNDERFLOW = 1e-290
 
 
 class Neighbors(NamedTuple):
@@ -34,6 +36,7 @@ class Tiles(NamedTuple):
     low: np.ndarray  # (tiles, features)
     high: np.ndarray  # (tiles, features)
     n_rows: int
+    lengths: np.ndarray  # (tiles, TILE): squared, less more than rounding can add in `_may_reach`
 
 
 def spatial_order(X: np.ndarray) -> np.ndarray:
@@ -56,7 +59,9 @@ def make_tiles(X: np.ndarray, order: np.ndarray) -> Tiles:
     columns = np.empty((len(rows), X.shape[1], TILE))
     for tile, members in zip(columns, rows, strict=True):
         tile[:] = X[members].T
-    return Tiles(rows, columns, columns.min(axis=2), columns.max(axis=2), len(order))
+    slack = 4 * (X.shape[1] + 4) * np.finfo(float).eps
+    lengths = np.einsum("ijk,ijk->ik", columns, columns) * (1 - slack) - _UNDERFLOW
+    return Tiles(rows, columns, columns.min(axis=2), columns.max(axis=2), len(order), lengths)
 
 
 def search_tiles(
@@ -110,6 +115,7 @@ def _fill(
     Return how many times a query was measured against a tile.
     """
     n_tiles, n_measured = len(tiles.rows), 0
+    wants_one = found.indices.shape[1] == 1  # Then few tiles that are measured have a row to take.
     gaps = np.empty(n_tiles)
     reach = np.empty(TILE)  # The squared distance within which a row could still be taken.
     squares = np.empty(TILE)
@@ -127,8 +133,10 @@ def _fill(
             while lanes:
                 lane, lanes = pop_lane(lanes)
                 others = lane_bits(load(groups, tile * TILE, TILE) != query_groups[batch, lane])
+                n_measured += others != 0
+                if others and wants_one:
+                    others &= _may_reach(tiles, tile, queries, batch, lane, reach[lane])
                 if others:
-                    n_measured += 1
                     _squares_to_rows(tiles.columns[tile], queries.columns[batch], lane, squares)
                     near = others & lane_bits(load(squares, 0, TILE) <= reach[lane])
                     if near:
@@ -160,6 +168,19 @@ def _squares_to_box(columns: np.ndarray, low: np.ndarray, high: np.ndarray) -> L
         inside = where(value < low[f], low[f], where(value > high[f], high[f], value))
         total = total + (value - inside) * (value - inside)
     return total
+
+
+@helper
+def _may_reach(
+    tiles: Tiles, tile: int, queries: Tiles, batch: int, lane: int, reach: float
+) -> np.uint64:
+    """The rows not ruled out by the expanded square, which takes a third of the operations."""
+    least = load(tiles.lengths, tile * TILE, TILE) + queries.lengths[batch, lane]
+    width = tiles.columns.shape[1]
+    for f in range(width):
+        values = load(tiles.columns, (tile * width + f) * TILE, TILE)
+        least = fma(values, splat(-2 * queries.columns[batch, f, lane], TILE), least)
+    return lane_bits(least <= reach)
 
 
 @helper

@@ -13,7 +13,7 @@ from gpclust.compilation.simd_math import lane_sum
 from gpclust.geometry.neighbors import nearest_neighbors
 
 # Each phase's steps, its factor on the attraction, and its momentum.
-_PHASES = ((250, 12.0, 0.5), (150, 1.0, 0.8))
+_PHASES = ((100, 12.0, 0.5), (150, 1.0, 0.8))
 _FIRST_SPREAD = 1e-4
 # The points that fill up the last vector lie so far off that they exert no force.
 _FAR = 1e10

@@ -1,6 +1,7 @@
 """Refusing a job that cannot fit, before it starts."""
 
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -12,6 +13,7 @@ class NotEnoughMemory(InputError, MemoryError):
     """A shortage that was foreseen. Whatever handles a real one handles this too."""
 
 
+@cache
 def memory_limit() -> int:
     """The bytes that this process may use: the machine's, or less in a container or batch job."""
     limits = [psutil.virtual_memory().total]

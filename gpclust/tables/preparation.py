@@ -20,7 +20,7 @@ from gpclust.tables.options import ReadOptions
 from gpclust.tables.scaling import Scaling, fit_scaling, is_varying
 from gpclust.tables.schema import Schema
 from gpclust.tables.table import medians_of
-from gpclust.tables.wild import cell_limits
+from gpclust.tables.wild import distinct_limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,7 @@ class Prepared(NamedTuple):
     varying: list[int]  # the features that are not constant
     features: np.ndarray  # the rows before scaling
     numbers: np.ndarray  # as the schema read them, with NaN for a gap
+    limits: np.ndarray | None  # beyond which a feature is wild, if the scaling needed them
 
 
 def prepare(estimator: TakesTables, X: Any, least_rows: int = 2) -> Prepared:
@@ -101,12 +102,12 @@ def prepare(estimator: TakesTables, X: Any, least_rows: int = 2) -> Prepared:
     medians = medians_of(numbers) if meets_new_rows else None
     unscaled = Preparation(schema, Scaling.identity(0), bool(scale), medians)
     features = unscaled.encode(numbers)
-    limits_of = cell_limits if scale == "auto" else None  # as for the default's outliers
-    scaling = fit_scaling(features, scale, unscaled.is_category, limits_of)
+    limits = distinct_limits(features) if scale == "auto" else None  # as for the default's outliers
+    scaling = fit_scaling(features, scale, unscaled.is_category, limits)
     preparation = replace(unscaled, scaling=scaling)
     require_measurable(rows := preparation.scaling.apply(features))
     varying = np.flatnonzero(is_varying(features)).tolist()
-    return Prepared(preparation, rows, varying, features, numbers)
+    return Prepared(preparation, rows, varying, features, numbers, limits)
 
 
 def new_numbers(model: TakesTables, X: Any, warn: bool = False) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Scaling each column: to [0, 1], to z-scores, or in a way that skew and typos do not upset."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -98,12 +97,12 @@ def fit_scaling(
     X: np.ndarray,
     scale: bool | str,
     is_category: np.ndarray,
-    limits_of: Callable[[np.ndarray], np.ndarray] | None = None,
+    usual: np.ndarray | None = None,
 ) -> Scaling:
     """The scaling that an estimator's `scale` names. Features of categories stay 0 or 1.
 
     "auto" starts as min-max over all but stray values; the estimator may then choose "robust".
-    `limits_of` gives each column's lowest and highest usual value, in place of the rule for strays.
+    `usual` has each column's lowest and highest usual value, in place of the rule for strays.
     """
     if not scale:
         return Scaling.identity(X.shape[1])
@@ -113,7 +112,6 @@ def fit_scaling(
     minimum, span, shape = scaling.minimum, scaling.span, scaling.reshaping
     # Copies of a row, such as a block of blank records, must not make the others look wild.
     rows = X if scale == "standard" else X[distinct_rows(X)[0]] + 0.0
-    usual = limits_of(rows) if limits_of else None
     for j in np.flatnonzero(is_varying(X) & ~is_category):
         values = np.sort(rows[:, j])
         if scale == "standard":

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from gpclust.runtime.row_hashes import distinct_rows
+
 _FEWEST_ROWS = 10
 # The most wild cells on one side of a column, or this share of the rows if that is more.
 _SUSPECTS, _SUSPECT_SHARE = 3, 0.01
@@ -41,6 +43,11 @@ def cell_limits(features: np.ndarray) -> np.ndarray:
         if are_wild(features, limits).any(axis=1).sum() <= count:
             break
     return limits
+
+
+def distinct_limits(features: np.ndarray) -> np.ndarray:
+    """Those of the distinct rows, since many copies of one would make the others look wild."""
+    return cell_limits(features[distinct_rows(features)[0]] + 0.0)
 
 
 def are_wild(features: np.ndarray, limits: np.ndarray) -> np.ndarray:

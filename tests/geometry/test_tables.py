@@ -53,6 +53,13 @@ def test_near_duplicates_far_from_the_origin_rank_correctly():
     assert nearest_neighbors(X, 3).indices[0].tolist() == [2, 1, 3]
 
 
+@pytest.mark.parametrize(("offset", "unit"), [(0, 1), (3e7, 1), (0, 1e-160), (0, 1e149)])
+def test_the_one_nearest_row_is_exact_where_an_expanded_square_would_not_be(offset, unit):
+    X, queries = offset + unit * np.random.default_rng(0).random((2, 300, 6))
+    expected = cdist(queries, X).argmin(axis=1)
+    np.testing.assert_array_equal(nearest_rows(X, queries, 1).indices[:, 0], expected)
+
+
 def test_candidate_count_is_the_cube_root_rounded_up():
     for root in range(3, 200):
         assert [default_candidates(root**3 + step) for step in (-1, 0, 1)] == [root, root, root + 1]

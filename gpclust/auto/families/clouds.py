@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.linalg.lapack import dgesv
 from scipy.spatial.distance import cdist
 
 from gpclust.auto import constants
 from gpclust.auto.families.base import NEAREST
 from gpclust.auto.neighbors import NeighborGraph
+from gpclust.compilation.float32_math import exp
+from gpclust.compilation.jit import kernel
 from gpclust.gp.formula import Formula
 from gpclust.runtime.blas import one_blas_thread
 
@@ -23,6 +25,8 @@ _MOST_STEPS = 20
 _RIDGE = 1e-3
 # EM ends when a step moves less than this share of the rows.
 _SETTLED = 2e-3
+# A smaller share would soon be a subnormal number, which is slow to multiply.
+_LEAST_LOG = np.float32(-30)
 
 
 class KMeans:
@@ -54,7 +58,7 @@ class Mixture(NamedTuple):
 def centres_of(points: np.ndarray, labels: np.ndarray, masses: np.ndarray) -> np.ndarray:
     """The mean of each cluster that has rows, in order of label."""
     sizes = np.bincount(labels, masses)
-    sums = csr_array((masses, (labels, np.arange(len(labels))))) @ points
+    sums = np.column_stack([np.bincount(labels, masses * column) for column in points.T])
     return sums[sizes > 0] / sizes[sizes > 0, None]
 
 
@@ -72,28 +76,52 @@ def mixture(points: np.ndarray, labels: np.ndarray, is_tied: bool) -> np.ndarray
     n_rows, width = points.shape
     ridge = (_RIDGE * points.var(axis=0).mean() or 1.0) * np.eye(width)
     scatter, terms = points.T @ points, np.ascontiguousarray(points.T, np.float32)
-    if not is_tied:
-        terms = np.r_[terms, (terms[:, None] * terms).reshape(-1, n_rows)]
-    shares = np.eye(labels.max() + 1, dtype=np.float32)[:, labels]
+    squares = [] if is_tied else terms[:, None] * terms
+    # The logarithm of each Gaussian's density is a weighted sum of these.
+    terms = np.vstack([np.ones(n_rows, np.float32), terms, *squares])
+    shares = (np.arange(labels.max() + 1)[:, None] == labels).astype(np.float32)
+    factors = np.empty((len(shares), len(terms)), np.float32)
     for _ in range(_MOST_STEPS):
-        sizes, sums = shares.sum(axis=1, dtype=float)[:, None] + 1e-9, shares @ terms.T
-        means = sums[:, :width] / sizes
-        pooled = (scatter - means.T @ (sizes * means)) / n_rows + ridge
+        sums = (shares @ terms.T).astype(float)
+        sizes, totals = sums[:, 0] + 1e-9, sums[:, 1 : width + 1]
+        means, offsets = totals / sizes[:, None], np.log(sizes)
+        pooled = (scatter - means.T @ totals) / n_rows + ridge
         if is_tied:
-            factors = pulls = np.linalg.solve(pooled, means.T).T
-            offsets = np.log(sizes)
+            pulls = dgesv(pooled, means.T)[2].T  # as `np.linalg.solve`, without its checks
         else:
-            own = sums[:, width:].reshape(-1, width, width)
-            own = own - (sizes * means)[:, :, None] * means[:, None]
+            own = sums[:, width + 1 :].reshape(-1, width, width)
             # A few rows' worth of the common shape keeps a small cluster's own in bounds.
-            inverses = np.linalg.inv((own + width * pooled) / (sizes[:, None] + width) + ridge)
+            own = own - totals[:, :, None] * means[:, None] + width * pooled
+            inverses = np.linalg.inv(own / (sizes + width)[:, None, None] + ridge)
             pulls = (inverses @ means[:, :, None])[:, :, 0]
-            factors = np.hstack([pulls, inverses.reshape(len(means), -1) / -2])
-            offsets = np.log(sizes) + np.linalg.slogdet(inverses)[1][:, None] / 2
-        logs = factors.astype(np.float32) @ terms
-        logs += (offsets - (pulls * means).sum(axis=1)[:, None] / 2).astype(np.float32)
-        before, shares = shares, np.exp(np.maximum(logs - logs.max(axis=0), -30))
-        shares /= shares.sum(axis=0)
-        if np.abs(shares - before).sum() < 2 * _SETTLED * n_rows:
+            factors[:, width + 1 :] = inverses.reshape(len(means), -1) / -2
+            offsets += np.linalg.slogdet(inverses)[1] / 2
+        factors[:, 0], factors[:, 1 : width + 1] = offsets - (pulls * means).sum(axis=1) / 2, pulls
+        if _share_out(factors @ terms, shares) < 2 * _SETTLED * n_rows:
             break
     return shares.argmax(axis=0)
+
+
+@kernel
+def _share_out(logs: np.ndarray, shares: np.ndarray) -> float:
+    """Replace `shares` by the softmax of each column of `logs`, and return how far they moved."""
+    count, n_rows = logs.shape
+    top, total = np.empty(n_rows, np.float32), np.empty(n_rows, np.float32)
+    change, moved = np.empty(n_rows, np.float32), 0.0
+    for row in range(n_rows):
+        top[row], total[row], change[row] = -np.inf, 0, 0
+    for k in range(count):
+        for row in range(n_rows):
+            top[row] = max(top[row], logs[k, row])
+    for k in range(count):
+        for row in range(n_rows):
+            logs[k, row] = exp(max(logs[k, row] - top[row], _LEAST_LOG))
+            total[row] += logs[k, row]
+    for k in range(count):
+        for row in range(n_rows):
+            share = logs[k, row] / total[row]
+            change[row] += abs(share - shares[k, row])
+            shares[k, row] = share
+    for row in range(n_rows):
+        moved += change[row]
+    return moved

@@ -81,19 +81,23 @@ def _measure(
     """
     batch, nearest = np.empty((points.shape[1], _BATCH)), np.empty((_NEIGHBORS + 1, _BATCH))
     for first in range(start, stop, _BATCH):
+        has_gaps = False
         for lane in range(_BATCH):
             for axis in range(len(batch)):
                 batch[axis, lane] = points[min(first + lane, stop - 1), axis]
+                has_gaps |= np.isnan(batch[axis, lane])
         for cluster in range(len(ends)):
             own = members[ends[cluster - 1] if cluster else 0 : ends[cluster]]
-            _find_nearest(own, batch, nearest)
+            _find_nearest(own, batch, has_gaps, nearest)
             for row in range(first, min(first + _BATCH, stop)):
                 side = 0 if cluster == labels[row] else 1
                 out[side, row] = min(out[side, row], _mean(nearest, row - first, len(own)))
 
 
 @helper
-def _find_nearest(members: np.ndarray, batch: np.ndarray, nearest: np.ndarray) -> None:
+def _find_nearest(
+    members: np.ndarray, batch: np.ndarray, has_gaps: bool, nearest: np.ndarray
+) -> None:
     """Write each lane's least squared distances to the members, in rising order."""
     for place in range(_NEIGHBORS + 1):
         store(nearest, place * _BATCH, splat(np.inf, _BATCH))
@@ -101,7 +105,9 @@ def _find_nearest(members: np.ndarray, batch: np.ndarray, nearest: np.ndarray) -
         squares = splat(0.0, _BATCH)
         for axis in range(len(batch)):
             gap = load(batch, axis * _BATCH, _BATCH) - members[member, axis]
-            squares = where(gap == gap, squares + gap * gap, squares)  # NaN is left out.
+            if has_gaps:
+                gap = where(gap == gap, gap, 0.0)
+            squares = squares + gap * gap
         for place in range(_NEIGHBORS + 1):  # An insertion with no branch to mispredict.
             kept = load(nearest, place * _BATCH, _BATCH)
             store(nearest, place * _BATCH, where(squares < kept, squares, kept))

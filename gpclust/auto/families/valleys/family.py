@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.stats import entropy
 
 from gpclust.auto.families.valleys.merging import Stop, merge
@@ -66,7 +67,9 @@ def merged_labels(pieces: np.ndarray, merges: np.ndarray) -> np.ndarray:
     # The second of a merge is absorbed, and so appears as a second only once.
     absorber = np.arange(pieces.max() + 1)
     absorber[second] = first
-    return link_components(absorber)[pieces]
+    while not np.array_equal(further := absorber[absorber], absorber):
+        absorber = further
+    return pd.factorize(absorber)[0][pieces]
 
 
 def objective_of(rows: NeighborGraph, labels: np.ndarray) -> float:
