@@ -59,11 +59,13 @@ experiments:
   gpgc_control: # Does evolution beat as many random individuals?
     methods: [gpgc-aic, gpgc-random]
     tables: [summary, comparison]
+    track: [ari]
     figures: [score_by_evaluations]
   gpkm_control:
     datasets: [50d10c, 50d20c, 50d40c, 100d10c, 100d20c, 100d40c]
     methods: [gpkm-mt-conn, gpkm-random]
     tables: [summary, comparison]
+    track: [ari]
     figures: [score_by_evaluations]
   beyond: # Past the papers
     methods: [gpgc-adaptive, hdbscan, gpgc-aic, kmeans++, mcl, mock, ng-2nn, ng-3nn, optics]
