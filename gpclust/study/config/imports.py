@@ -45,7 +45,7 @@ def with_arguments(path: str, arguments: Mapping[str, Any]) -> Callable[..., Any
     if not callable(function):
         raise InputError(f"{path} is not a function")
     require_parameters(path, function, arguments)
-    if not (inspect.isclass(function) and "__call__" in dir(function)):
+    if not (isinstance(function, type) and "__call__" in dir(function)):
         return partial(function, **arguments) if arguments else function
     try:
         return function(**arguments)

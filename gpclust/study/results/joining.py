@@ -14,6 +14,7 @@ from gpclust.formats.results import (
     keys_of,
     stacked,
 )
+from gpclust.formats.results_columns import GENERATIONS
 from gpclust.study.results.rescoring import (
     computed_scores,
     definitions_in,
@@ -31,9 +32,11 @@ def joined_tables(ours: ResultTables, theirs: ResultTables) -> ResultTables:
         for *key, status in _statuses(theirs)
         if STATUSES.index(status) > ranks.get(tuple(key), -1)
     }
+    newly_tracked = _tracked_runs(theirs["generations"]) - _tracked_runs(ours["generations"])
     joined = {}
     for name in TABLES_BY_RUN:
-        kept = _where(ours[name], [key not in taken for key in keys_of(ours[name])])
+        replaced = taken | newly_tracked if name == "generations" else taken
+        kept = _where(ours[name], [key not in replaced for key in keys_of(ours[name])])
         # Compact results may have a run without its labels.
         known = set(keys_of(kept))
         added = _where(theirs[name], [key not in known for key in keys_of(theirs[name])])
@@ -57,6 +60,11 @@ def joined_tables(ours: ResultTables, theirs: ResultTables) -> ResultTables:
 
 def _statuses(tables: ResultTables) -> list[tuple]:
     return keys_of(tables["runs"], (*RUN_KEY, "status"))
+
+
+def _tracked_runs(history: pa.Table) -> set[tuple]:
+    scores = (name for name in history.column_names if name not in GENERATIONS.names)
+    return {key for name in scores for key in keys_of(history.filter(history[name].is_valid()))}
 
 
 def _where(table: pa.Table, mask: list[bool]) -> pa.Table:

@@ -76,7 +76,7 @@ def _tables(study: Study, layout: Layout, runs: DatasetRuns) -> ResultTables:
         "data_digest": facts.data_digest,
     }
     rows = [about | _run_row(study, run, record, facts) for run, record in records.items()]
-    finished = [row for row in rows if row["status"] == "finished"]
+    finished: list[Row] = [row for row in rows if row["status"] == "finished"]
     numbers = [score.name for score in study.scores if not score.is_tracked]
     numbers += [name for row in finished for name in row.get("own_results", ())]
     generations, fronts = [], []

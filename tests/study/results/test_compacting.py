@@ -17,8 +17,8 @@ from tests.study.project import SMALL
 pytestmark = pytest.mark.slow
 HOST = "lab-host-7"
 EXPERIMENTS = {
-    "curves": {"methods": ["gp"], "datasets": ["wide"], "figures": ["score_by_evaluations"]},
-    "pictures": {"methods": ["gp", "kmeans"], "figures": ["maps", "trees"]},
+    "curves": {"methods": ["gp"], "datasets": ["wide"], "figures": ["fitness_by_generation"]},
+    "pictures": {"methods": ["gp", "kmeans"], "figures": ["maps", "trees"], "track": ["ari"]},
 }
 
 
