@@ -2,17 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
+from numba import types
 
-from gpclust.compilation.jit import helper
-from gpclust.compilation.simd import INT32, Vector, call_llvm, intrinsic, lanewise, load, store
-
-# For each byte, its set bits in rising order and then the others; and how many are set.
-_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
-_SET_BITS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.int32)
-_N_SET = _BITS.sum(axis=1, dtype=np.int8)
-SPOILED = 8
+from gpclust.compilation.simd import INT32, Vector, call_llvm, intrinsic, lanewise
 
 
 def _llvm_function(name: str, *kinds: Any) -> Any:
@@ -47,6 +40,48 @@ def convert(_: Any, vector: Any, float_type: Any) -> Any:
     return result(vector, float_type), generate
 
 
+@intrinsic
+def reinterpret(_: Any, vector: Any, lane_type: Any) -> Any:
+    """The same bits as another type of that width, such as `np.int32`."""
+    result = Vector(lane_type.instance_type, vector.length)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], context.get_value_type(result))
+
+    return result(vector, lane_type), generate
+
+
+@intrinsic
+def rough_inverse_root(_: Any, vector: Any) -> Any:
+    """1 / sqrt of each positive float32 lane, to within 3.5%, by halving its exponent."""
+
+    def generate(_context: Any, builder: Any, _: Any, values: Any) -> Any:
+        integers = ir.VectorType(INT32, vector.length)
+        halved = builder.lshr(builder.bitcast(values[0], integers), integers([1] * vector.length))
+        negated = builder.sub(integers([0x5F37642F] * vector.length), halved)
+        return builder.bitcast(negated, values[0].type)
+
+    return vector(vector), generate
+
+
+@intrinsic
+def ordered(_: Any, a: Any, b: Any) -> Any:
+    """The larger and the smaller of two vectors of floats, lane by lane. None may be NaN."""
+    result = types.UniTuple(a, 2)
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        suffix = f"num.v{a.length}f{a.dtype.bitwidth}"
+        both = [
+            call_llvm(builder, f"llvm.{end}{suffix}", values[0].type, *values)
+            for end in ("max", "min")
+        ]
+        for call in both:
+            call.fastmath.add("nnan")
+        return context.make_tuple(builder, result, both)
+
+    return result(a, b), generate
+
+
 def _fold(vector: Vector, combine: Any) -> Any:
     """Combine the halves of a vector, whose length is a power of two, until one lane is left."""
 
@@ -72,16 +107,3 @@ def lane_max(_: Any, vector: Any) -> Any:
     return _fold(
         vector, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
     )
-
-
-@helper
-def append_lanes(array: np.ndarray, count: int, bits: np.uint64, first: int) -> int:
-    """List `first` plus each set lane of the lowest 16 `lane_bits`, and return the new `count`.
-
-    It has no branch to mispredict, but spoils up to SPOILED elements after those.
-    """
-    for shift in (0, 8):
-        byte = (bits >> np.uint64(shift)) & np.uint64(255)
-        store(array, count, load(_SET_BITS, byte * np.uint64(8), 8) + (first + shift))
-        count += _N_SET[byte]
-    return count

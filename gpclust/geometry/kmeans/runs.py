@@ -4,9 +4,10 @@ import numpy as np
 
 from gpclust.compilation.jit import helper, kernel
 from gpclust.compilation.simd import aligned_empty, load, splat, store, where
-from gpclust.compilation.simd_math import lane_sum
-from gpclust.geometry.kmeans.lloyd import GROUP, converge, new_lloyd
-from gpclust.geometry.kmeans.tiles import PART, TILE, in_tiles, part_to, round_up
+from gpclust.compilation.simd_layout import GROUP
+from gpclust.compilation.simd_math import fma, lane_sum
+from gpclust.geometry.kmeans.lloyd import converge, new_lloyd
+from gpclust.geometry.kmeans.tiles import TILE, in_tiles, round_up
 
 # A run ends when no centre moves further than this share of the points' spread.
 _SETTLED = 1e-3
@@ -28,7 +29,7 @@ def kmeans(
     centres, runs = aligned_empty((count, rows.shape[1]), np.float32), []
     for _ in range(n_starts):
         _spread_centres(rows, tiles, random.random((count, 2 + int(np.log(count)))), centres)
-        converge(state, tiles, centres, n_dims, tolerance)
+        converge(state, rows, centres, n_dims, tolerance)
         labels = state.labels[:n_rows].astype(np.intp)
         runs.append((np.square(rows - centres[labels]).sum(dtype=np.float64), labels))
     return min(runs, key=lambda run: run[0])[1]
@@ -76,9 +77,12 @@ def _with_centre(
     """Write each point's least squared distance once there is this centre too; return the sum."""
     depth, totals = tiles.shape[1], splat(np.float32(0), TILE)
     for tile in range(len(tiles)):
-        for part in range(0, TILE, PART):
-            squares = part_to(tiles, tile * depth * TILE + part, centre, depth)
-            before = load(nearest, tile * TILE + part, PART)
-            store(out, tile * TILE + part, where(squares < before, squares, before))
-        totals = totals + load(out, tile * TILE, TILE)
+        squares = splat(np.float32(0), TILE)
+        for dim in range(depth):
+            gap = load(tiles, (tile * depth + dim) * TILE, TILE) - centre[dim]
+            squares = fma(gap, gap, squares)
+        before = load(nearest, tile * TILE, TILE)
+        least = where(squares < before, squares, before)
+        store(out, tile * TILE, least)
+        totals = totals + least
     return lane_sum(totals)

@@ -1,17 +1,14 @@
 """Squared distances from a tile of points, laid out so that each coordinate is a vector."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gpclust.compilation.jit import helper
-from gpclust.compilation.numba_internals import target_features
 from gpclust.compilation.simd import LANES, Lanes, aligned_empty, load, splat
 from gpclust.compilation.simd_math import fma
 
 TILE = 64
-# The hottest loop takes a tile in parts, whose sums fit the registers. No result depends on it.
-PART = 64 if "+avx512f" in target_features() else 32
 
 
 class NarrowRows(NamedTuple):
@@ -44,31 +41,14 @@ def round_up(count: int, step: int) -> int:
 
 
 @helper
-def part_to(tiles: np.ndarray, start: int, point: np.ndarray, n_dims: int) -> Lanes:
-    """The squared distances to `point` of PART points of a float32 tile, from `start` on."""
-    squares = splat(np.float32(0), PART)
+def squares_to_both(
+    tiles: np.ndarray, start: int, first: np.ndarray, second: np.ndarray, n_dims: int
+) -> tuple[Lanes, Lanes]:
+    """The squared distances to two points from those of the float32 tile at `start`."""
+    to_first = to_second = splat(np.float32(0), TILE)
     for dim in range(n_dims):
-        gap = load(tiles, start + dim * TILE, PART) - point[dim]
-        squares = fma(gap, gap, squares)
-    return squares
-
-
-def _to_both(lanes: int) -> Any:
-    """Like `part_to`, for that many lanes and two points, at the price of loading them once."""
-
-    @helper
-    def to_both(
-        tiles: np.ndarray, start: int, first: np.ndarray, second: np.ndarray, n_dims: int
-    ) -> tuple[Lanes, Lanes]:
-        to_first = to_second = splat(np.float32(0), lanes)
-        for dim in range(n_dims):
-            values = load(tiles, start + dim * TILE, lanes)
-            from_first, from_second = values - first[dim], values - second[dim]
-            to_first = fma(from_first, from_first, to_first)
-            to_second = fma(from_second, from_second, to_second)
-        return to_first, to_second
-
-    return to_both
-
-
-part_to_both, squares_to_both = _to_both(PART), _to_both(TILE)
+        values = load(tiles, start + dim * TILE, TILE)
+        from_first, from_second = values - first[dim], values - second[dim]
+        to_first = fma(from_first, from_first, to_first)
+        to_second = fma(from_second, from_second, to_second)
+    return to_first, to_second

@@ -3,10 +3,13 @@
 import numpy as np
 
 from gpclust.compilation.jit import helper, kernel
-from gpclust.compilation.simd import LANES, aligned_empty, load, splat, store, where
+from gpclust.compilation.simd import LANES, Lanes, aligned_empty, load, opaque, splat, store, where
 from gpclust.compilation.simd_math import fma, lane_sum, root
 from gpclust.geometry.kmeans.tiles import TILE, NarrowRows, squares_to_both
 from gpclust.methods.gpkmeans.clustering import Partitions
+
+# So many partitions take each row together, so that it is fetched once for all of them.
+_AT_ONCE = 4
 
 
 def summed_distances(data: NarrowRows, partitions: Partitions) -> np.ndarray:
@@ -21,8 +24,11 @@ def silhouettes(data: NarrowRows, partitions: Partitions) -> np.ndarray:
 
 def _sums(data: NarrowRows, partitions: Partitions, of_silhouettes: bool) -> np.ndarray:
     most, totals = int(partitions.n_clusters.max()), np.zeros(len(partitions.labels))
-    space = aligned_empty((most, data.rows.shape[1]), np.float32)
-    _add_up(data, partitions, of_silhouettes, space, np.empty(most, np.int64), totals)
+    usable = np.flatnonzero(partitions.n_clusters)
+    groups = np.resize(usable, (-(-len(usable) // _AT_ONCE), _AT_ONCE))  # Some may go twice.
+    centroids = aligned_empty((_AT_ONCE, most, data.rows.shape[1]), np.float32)
+    sizes = np.empty((_AT_ONCE, most), np.int64)
+    _add_up(data, partitions, groups, of_silhouettes, centroids, sizes, totals)
     return totals
 
 
@@ -30,26 +36,26 @@ def _sums(data: NarrowRows, partitions: Partitions, of_silhouettes: bool) -> np.
 def _add_up(
     data: NarrowRows,
     partitions: Partitions,
+    groups: np.ndarray,
     of_silhouettes: bool,
-    space: np.ndarray,
+    centroids: np.ndarray,
     sizes: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    """Write each partition's total over the rows. `space` and `sizes` are scratch."""
-    for individual in range(len(totals)):
-        if partitions.n_clusters[individual] == 0:
-            continue
-        labels = partitions.labels[individual]
-        centroids = space[: partitions.n_clusters[individual]]
+    """Write the `totals` of the partitions in `groups`. `centroids` and `sizes` are scratch."""
+    every = partitions.labels
+    for group in groups:
+        labels = every[group[0]], every[group[1]], every[group[2]], every[group[3]]
         _find_centroids(data.rows, labels, centroids, sizes)
-        total = 0.0
-        if of_silhouettes:
+        if not of_silhouettes:
+            for turn, total in enumerate(_summed_distances(data.rows, labels, centroids)):
+                totals[group[turn]] = total
+            continue
+        for turn, individual in enumerate(group):
+            own, total = centroids[turn, : partitions.n_clusters[individual]], 0.0
             for tile in range(len(data.tiles)):
-                total += _tile_silhouettes(data.tiles, tile, labels, centroids, sizes)
-        else:
-            for row in range(len(data.rows)):
-                total += _distance(data.rows, row, centroids, labels[row])
-        totals[individual] = total
+                total += _tile_silhouettes(data.tiles, tile, labels[turn], own, sizes[turn])
+            totals[individual] = total
 
 
 @helper
@@ -74,29 +80,46 @@ def _tile_silhouettes(
 
 @helper
 def _find_centroids(
-    rows: np.ndarray, labels: np.ndarray, centroids: np.ndarray, sizes: np.ndarray
+    rows: np.ndarray, labels: tuple[np.ndarray, ...], centroids: np.ndarray, sizes: np.ndarray
 ) -> None:
-    width = rows.shape[1]
-    for label in range(len(centroids)):
-        sizes[label] = 0
+    _, most, width = centroids.shape
+    sizes[:] = 0
     for place in range(0, centroids.size, LANES):
         store(centroids, place, splat(np.float32(0), LANES))
     for row in range(len(rows)):
-        label = labels[row]
-        sizes[np.uint32(label)] += 1
-        for group in range(0, width, LANES):
-            place, values = label * width + group, load(rows, row * width + group, LANES)
-            store(centroids, place, load(centroids, place, LANES) + values)
-    for label in range(len(centroids)):
-        for place in range(label * width, (label + 1) * width, LANES):
-            store(centroids, place, load(centroids, place, LANES) / sizes[label])
+        own, dim = (labels[0][row], labels[1][row], labels[2][row], labels[3][row]), 0
+        for turn in range(_AT_ONCE):
+            sizes[turn, np.uint32(own[turn])] += 1
+        while dim < width:
+            values = load(rows, row * width + dim, LANES)
+            for turn in range(_AT_ONCE):
+                place = (turn * most + own[turn]) * width + dim
+                store(centroids, place, load(centroids, place, LANES) + values)
+            dim = opaque(dim + LANES)
+    for cluster, size in enumerate(sizes.flat):
+        for place in range(cluster * width, (cluster + 1) * width, LANES):
+            store(centroids, place, load(centroids, place, LANES) / size)
 
 
 @helper
-def _distance(rows: np.ndarray, row: int, centroids: np.ndarray, label: int) -> float:
-    width, squares = rows.shape[1], splat(np.float32(0), LANES)
-    for group in range(0, width, LANES):
-        values = load(rows, row * width + group, LANES)
-        gap = values - load(centroids, label * width + group, LANES)
-        squares = fma(gap, gap, squares)
-    return np.sqrt(lane_sum(squares))
+def _summed_distances(
+    rows: np.ndarray, labels: tuple[np.ndarray, ...], centroids: np.ndarray
+) -> tuple[float, ...]:
+    _, most, width = centroids.shape
+
+    def add(squares: Lanes, turn: int, row: int, dim: int) -> Lanes:
+        centroid = load(centroids, (turn * most + labels[turn][row]) * width + dim, LANES)
+        gap = load(rows, row * width + dim, LANES) - centroid
+        return fma(gap, gap, squares)
+
+    first = second = third = fourth = 0.0
+    for row in range(len(rows)):
+        a = b = c = d = splat(np.float32(0), LANES)
+        dim = 0
+        while dim < width:
+            a, b = add(a, 0, row, dim), add(b, 1, row, dim)
+            c, d = add(c, 2, row, dim), add(d, 3, row, dim)
+            dim = opaque(dim + LANES)
+        first, second = first + np.sqrt(lane_sum(a)), second + np.sqrt(lane_sum(b))
+        third, fourth = third + np.sqrt(lane_sum(c)), fourth + np.sqrt(lane_sum(d))
+    return first, second, third, fourth

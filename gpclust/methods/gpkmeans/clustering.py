@@ -6,9 +6,19 @@ import numpy as np
 
 from gpclust.compilation.jit import helper, kernel
 from gpclust.compilation.randomness import below, mix
-from gpclust.compilation.simd import aligned_empty, lane_bits, load, splat, store, where
+from gpclust.compilation.simd import (
+    LANES,
+    Lanes,
+    aligned_empty,
+    lane_bits,
+    load,
+    splat,
+    store,
+    where,
+)
+from gpclust.compilation.simd_layout import GROUP, transposed
 from gpclust.compilation.simd_math import convert, lane_max
-from gpclust.geometry.kmeans.lloyd import GROUP, Lloyd, converge, coordinates, new_lloyd
+from gpclust.geometry.kmeans.lloyd import Lloyd, converge, new_lloyd
 from gpclust.geometry.kmeans.tiles import TILE, round_up
 from gpclust.geometry.limits import LARGEST_VALUE
 
@@ -49,7 +59,7 @@ def cluster(batch: FeatureBatch, n_rows: int, seed: int) -> tuple[Partitions, np
     found = Partitions(aligned_empty((count, n_places), np.int32), np.zeros(count, np.int64))
     centres, depth = np.empty((count, most, widest)), round_up(widest, GROUP)
     space = aligned_empty(((n_places + most) * depth,), np.float32)
-    _cluster(batch, np.uint64(seed), new_lloyd(n_rows, depth, most), space, found, centres)
+    _cluster(batch, n_rows, np.uint64(seed), new_lloyd(n_rows, depth, most), space, found, centres)
     found.labels[:, n_rows:] = -1
     return found, centres
 
@@ -57,6 +67,7 @@ def cluster(batch: FeatureBatch, n_rows: int, seed: int) -> tuple[Partitions, np
 @kernel
 def _cluster(
     batch: FeatureBatch,
+    n_rows: int,
     seed: np.uint64,
     state: Lloyd,
     space: np.ndarray,
@@ -72,16 +83,16 @@ def _cluster(
         features = batch.features[ends[individual] : ends[individual + 1]]
         n_clusters = batch.n_clusters[individual]
         depth = len(features) + -len(features) % GROUP
-        points = space[: n_places * depth].reshape(n_places // TILE, depth, TILE)
+        points = space[: n_places * depth].reshape(n_places, depth)
         centres = space[points.size : points.size + n_clusters * depth].reshape(n_clusters, depth)
         unit = _unit(spans, features)
         if unit == 0:
             continue
         _place_points(values, features, unit, points)
         stream[0] = mix(batch.keys[individual], seed)
-        if not _draw_centres(points, state.n_rows, stream, centres):
+        if not _draw_centres(points, n_rows, stream, centres):
             continue
-        converge(state, points, centres, len(features), TOLERANCE / unit)
+        converge(state, points[:n_rows], centres, len(features), TOLERANCE / unit)
         found.n_clusters[individual] = n_clusters
         for label in range(n_clusters):
             if state.sizes[label] == 0:
@@ -124,13 +135,26 @@ def _place_points(
     values: np.ndarray, features: np.ndarray, unit: float, points: np.ndarray
 ) -> None:
     """Write the features as float32. The origin is a row, as an outlier would drag the mean."""
-    n_tiles, depth, _ = points.shape
-    for dim in range(depth):
-        feature = values[features[min(dim, len(features) - 1)]]
-        origin, factor = feature[0], 1 / unit if dim < len(features) else 0.0
-        for tile in range(n_tiles):
-            placed = (load(feature, tile * TILE, TILE) - origin) * factor
-            store(points, (tile * depth + dim) * TILE, convert(placed, np.float32))
+    (n_places, depth), last = points.shape, len(features) - 1
+
+    def column(dim: int, first: int) -> Lanes:
+        feature = values[np.uint64(features[np.uint64(min(dim, last))])]
+        factor = 1 / unit if dim <= last else 0.0
+        return convert((load(feature, first, LANES) - feature[0]) * factor, np.float32)
+
+    def four(at: int, first: int) -> tuple[Lanes, ...]:
+        return (
+            column(at, first),
+            column(at + 1, first),
+            column(at + 2, first),
+            column(at + 3, first),
+        )
+
+    for dim in range(0, depth, GROUP):
+        for first in range(0, n_places, LANES):
+            rows = transposed(four(dim, first) + four(dim + 4, first))
+            for place in range(LANES):
+                store(points, (first + place) * depth + dim, rows[place])
 
 
 @helper
@@ -142,7 +166,7 @@ def _draw_centres(points: np.ndarray, n_rows: int, stream: np.ndarray, centres: 
         for attempt in range(_DRAWS + n_rows):
             row = below(stream, n_rows) if attempt < _DRAWS else (row + 1) % n_rows
             for dim in range(0, depth, GROUP):
-                store(centres, label * depth + dim, coordinates(points, row, dim))
+                store(centres, label * depth + dim, load(points, row * depth + dim, GROUP))
             if _is_new(centres, label):
                 break
         else:

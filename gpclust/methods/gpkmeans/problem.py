@@ -9,6 +9,7 @@ import numpy as np
 from gpclust.geometry.kmeans.tiles import in_tiles
 from gpclust.geometry.tables import CONNECTEDNESS_NEIGHBORS, NeighborTables
 from gpclust.gp.evaluation.columns import evaluate_columns
+from gpclust.gp.evaluation.pruning import pruned
 from gpclust.gp.population import Population
 from gpclust.gp.vectors import lower_vectors
 from gpclust.methods.gpkmeans.cluster_counts import cluster_counts
@@ -108,7 +109,7 @@ class FeatureProblem:
 
     def _batch(self, programs: Population) -> FeatureBatch:
         scalars, widths = self.features(programs)
-        values, places = evaluate_columns(scalars, self._tiles)
+        values, places = evaluate_columns(pruned(scalars, self._ranges), self._tiles)
         if self.settings.evolves_count:
             counts = cluster_counts(programs, self.settings.n_clusters)
         else:
@@ -123,6 +124,10 @@ class FeatureProblem:
     @cached_property
     def _tiles(self) -> np.ndarray:
         return in_tiles(self.data.rows, np.float64)
+
+    @cached_property
+    def _ranges(self) -> np.ndarray:
+        return np.column_stack([self.data.rows.min(axis=0), self.data.rows.max(axis=0)])
 
     @cached_property
     def _measure(self) -> Measure:

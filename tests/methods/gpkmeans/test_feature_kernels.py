@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.cluster import KMeans
 
-from gpclust.geometry.kmeans.lloyd import GROUP, MAX_ROUNDS, converge, new_lloyd
-from gpclust.geometry.kmeans.tiles import TILE, in_tiles, round_up
+from gpclust.compilation.simd_layout import GROUP
+from gpclust.geometry.kmeans.lloyd import MAX_ROUNDS, converge, new_lloyd
+from gpclust.geometry.kmeans.tiles import TILE, round_up
 from gpclust.geometry.tables import build_tables
 from gpclust.gp.formula import parse_formula
 from gpclust.gp.population import Population
@@ -21,7 +22,7 @@ from tests.samples import KINDS, awkward_data
 
 def lloyd(X, starts, tolerance=0.0):
     padding = ((0, 0), (0, -X.shape[1] % GROUP))
-    points, centres = in_tiles(np.pad(X, padding), np.float32), np.pad(starts, padding)
+    points, centres = np.pad(X, padding).astype(np.float32), np.pad(starts, padding)
     centres = centres.astype(np.float32)
     state = new_lloyd(len(X), round_up(X.shape[1], GROUP), len(starts))
     rounds = converge(state, points, centres, X.shape[1], tolerance)
@@ -79,6 +80,33 @@ def test_kmeans_stops_after_a_hundred_rounds():
     np.testing.assert_array_equal(labels, reference.distances(X, centres).argmin(axis=1))
 
 
+def plain_lloyd(X, centres):
+    """For small whole numbers, whose sums are exact. Distances are rounded as in float32."""
+    labels = None
+    for _ in range(MAX_ROUNDS + 1):
+        squares = np.zeros((len(X), len(centres)), np.float32)
+        for gaps in (X[:, None].astype(np.float32) - centres.astype(np.float32)).T:
+            squares = (squares + gaps.T.astype(np.longdouble) ** 2).astype(np.float32)
+        before, labels = labels, squares.argmin(axis=1)
+        if np.array_equal(before, labels):
+            break
+        members = (X[labels == label] for label in range(len(centres)))
+        pairs = zip(members, centres, strict=True)
+        centres = np.array([rows.mean(axis=0) if len(rows) else old for rows, old in pairs])
+    return labels
+
+
+@pytest.mark.parametrize("shift", [0, 300, 10**6])
+@pytest.mark.parametrize(("n_dims", "n_clusters"), [(1, 3), (2, 9), (7, 10), (7, 33), (11, 16)])
+def test_kmeans_settles_ties_and_near_ties_as_distances_do(n_dims, n_clusters, shift):
+    # A grid has exact ties, and far from the origin dot products lose the digits that decide.
+    rng = np.random.default_rng([n_dims, n_clusters])
+    X = rng.integers(6, size=(int(rng.integers(130, 300)), n_dims)) + float(shift)
+    X[-1] += 4000
+    starts = X[:n_clusters]
+    np.testing.assert_array_equal(lloyd(X, starts)[0], plain_lloyd(X, starts))
+
+
 def random_partitions(n_rows, seed):
     """Labels from long runs to pure noise, and a failed individual."""
     rng = np.random.default_rng(seed)
@@ -114,6 +142,17 @@ def test_objectives_agree_with_plain_numpy(kind, name):
 def test_objectives_agree_on_wide_data_in_any_units(factor, shift, name):
     X = np.random.default_rng(0).random((130, 37)) * factor + shift
     assert_measures_agree(X, name, random_partitions(len(X), 0))
+
+
+@pytest.mark.parametrize("name", ["intra", "connectedness", "distinctness"])
+def test_a_partition_is_measured_alike_in_any_company(name):
+    X = awkward_data("blobs", 0, 177)
+    measure = objectives.OBJECTIVES[name].prepare(problem_of(X).data)
+    labels, counts = random_partitions(len(X), 1)
+    alone = np.array([measure(Partitions(labels[[i]], counts[[i]]))[0] for i in range(len(counts))])
+    for size in range(2, 12):
+        picks = np.random.default_rng(size).integers(len(counts), size=size)
+        assert measure(Partitions(labels[picks], counts[picks])).tolist() == alone[picks].tolist()
 
 
 @pytest.mark.parametrize("most_blocks", [1, 7, 70, 512])
