@@ -65,13 +65,12 @@ def profile() -> None:
     spent: Counter[str] = Counter()
     operations = []
 
-    def count(inputs: choices.PairInputs, schedule: Schedule, *_: Any) -> None:
+    def count(inputs: choices.PairInputs, schedule: Schedule, *others: Any) -> None:
         # The steps, then for each individual an addition between trees and a comparison.
         wide = int((schedule.steps[:, 3] % 2).sum())
         a_pair = wide + schedule.outputs.size
-        operations.append(
-            len(X) * (inputs.candidates.shape[1] * a_pair + len(schedule.steps) - wide)
-        )
+        a_row = inputs.candidates.shape[1] * a_pair + len(schedule.steps) - wide
+        operations.append(len(others[-1]) * choices.LANES * a_row)  # The last lists the blocks.
 
     def clocked(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any) -> Any:

@@ -19,7 +19,7 @@ NODE = np.dtype(
     [
         ("key", "u8"),
         ("value", "f8"),  # A constant, or the index of a terminal.
-        ("arguments", "i4", (3,)),
+        ("arguments", "i4", (3,)),  # 0 past the arity.
         ("size", "i4"),  # Size, n_calls and depth are of the subtree, written out in full.
         ("n_calls", "i4"),
         ("depth", "i2"),
@@ -96,34 +96,34 @@ def intern(store: NodeStore, code: int, value: float, arguments: np.ndarray) -> 
 
 
 def compact(nodes: np.ndarray, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Just the nodes under `roots`, in the order in which those first need them, and new roots."""
+    """Just the nodes under `roots`, in the same order, and the new roots."""
     kept, new_roots = np.empty(len(nodes), NODE), np.array(roots, np.int32, order="C")
-    numbers, stack = np.full(len(nodes), -1, np.int32), np.empty(STACK, np.int32)
-    return kept[: _copy_reachable(nodes, new_roots.ravel(), kept, numbers, stack)], new_roots
+    count = _copy_reachable(nodes, new_roots.ravel(), kept, np.zeros(len(nodes), np.int32))
+    return kept[:count], new_roots
 
 
 @kernel
 def _copy_reachable(
-    nodes: np.ndarray, roots: np.ndarray, kept: np.ndarray, numbers: np.ndarray, stack: np.ndarray
+    nodes: np.ndarray, roots: np.ndarray, kept: np.ndarray, numbers: np.ndarray
 ) -> int:
-    """Copy depth first into `kept`, renumber `roots` in place, and return the count."""
-    count = 0
+    """Copy into `kept`, renumber `roots` in place, and return the count.
+
+    `numbers` first marks what is reachable, and then holds the new numbers.
+    """
     for tree in range(len(roots)):
-        stack[0], top = roots[tree], 0
-        while numbers[roots[tree]] < 0:
-            node, waiting = nodes[stack[top]], top
-            for place in range(arity(node.code)):
-                if numbers[node.arguments[place]] < 0:
-                    top += 1
-                    stack[top] = node.arguments[place]
-            if top > waiting:
-                continue
-            if numbers[stack[top]] < 0:
-                kept[count] = node
-                for place in range(arity(node.code)):
-                    kept[count].arguments[place] = numbers[node.arguments[place]]
-                numbers[stack[top]] = count
-                count += 1
-            top -= 1
+        numbers[roots[tree]] = 1
+    for number in range(len(nodes) - 1, -1, -1):
+        if numbers[number]:
+            for place in range(3):  # A loop to the arity would be mispredicted.
+                numbers[nodes[number].arguments[place]] |= place < arity(nodes[number].code)
+    count = 0
+    for number in range(len(nodes)):
+        if numbers[number]:
+            kept[count] = nodes[number]
+            for place in range(3):
+                kept[count].arguments[place] = numbers[nodes[number].arguments[place]]
+            numbers[number] = count
+            count += 1
+    for tree in range(len(roots)):
         roots[tree] = numbers[roots[tree]]
     return count

@@ -24,7 +24,7 @@ ABSENT = -np.inf
 
 @dataclass(frozen=True)
 class Population:
-    """It is never changed. Nodes lie in the order in which the individuals first need them."""
+    """It is never changed."""
 
     nodes: np.ndarray  # NODE
     roots: np.ndarray  # (individuals, trees) int32

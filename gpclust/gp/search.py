@@ -101,13 +101,15 @@ class Search:
         """Each individual's scores. Only those whose keys were not met before are computed."""
 
         def score(new: np.ndarray) -> np.ndarray:
-            programs = population.take(new)
+            # Side by side, individuals that share trees find their values still in the cache.
+            order = np.lexsort(population.roots[new, :2].T)
+            programs = population.take(new[order])
             scores = np.array(self._score(programs), float)
             scores[np.isnan(scores[:, 0]), 0] = -np.inf
             if self.breeding.parsimony:
                 sizes = programs.sizes()
                 scores[:, 0] = with_parsimony(scores[:, 0], self.breeding.parsimony, sizes)
-            return scores
+            return scores[np.argsort(order)]
 
         return self._known.of(keys, score)
 

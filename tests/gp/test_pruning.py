@@ -39,6 +39,9 @@ def test_no_value_changes_even_at_the_ends_of_the_ranges(dtype, seed):
         ("ifpos(sub(b, 0.6), a, b)", "b"),
         ("min(add(a, 0.6), b)", "b"),
         ("max(max(a, 2), b)", "2.0"),
+        ("ifpos(c, ifpos(0.3, a, b), a)", "a"),
+        ("max(b, b)", "b"),
+        ("ifpos(a, a, b)", None),
         ("ifpos(a, b, c)", None),
         ("ifpos(mul(1e-25, 1e-25), a, b)", None),
         ("ifpos(sub(1.00000001, 1.0), a, b)", None),
@@ -51,3 +54,9 @@ def test_only_branches_that_are_surely_dead_are_cut(text, expected):
     assert format_formula(pruned(population, RANGES).formulas(0, TERMINALS)[0]) == (
         expected or text
     )
+
+
+def test_subtrees_that_are_equal_once_cut_are_shared():
+    texts = ["add(ifpos(0.3, a, c), b)", "add(a, min(b, 2.0))"]
+    smaller = pruned(Population.of([[*map(parse_formula, texts)]], TERMINALS), RANGES)
+    assert len(smaller.nodes) == 3 and smaller.roots.tolist() == [[2, 2]]

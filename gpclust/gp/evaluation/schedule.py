@@ -65,7 +65,7 @@ def make_schedule(
     operands = np.zeros(len(nodes), np.uint32)
     operands[constants] = np.arange(len(constants)) * LANES
     operands[terminals] = len(constants) * LANES + sizes.cumsum() - sizes + is_wide[indices]
-    places, readers = np.zeros(len(nodes), np.int64), np.zeros(len(nodes), np.int32)
+    places, readers = np.full(len(nodes), len(roots) << _WINDOW_BIT), np.zeros(len(nodes), np.int32)
     _place_calls(nodes, roots, operands, places, readers)
     places = np.sort(places[calls])
     schedule = Schedule(
@@ -99,25 +99,28 @@ def _place_calls(
     places: np.ndarray,
     readers: np.ndarray,
 ) -> None:
-    """Give each call a place after its arguments', mark the wide ones, and count readers."""
-    number = 0
-    for tree in range(roots.size):
-        individual = tree // roots.shape[1]
-        root = roots[individual, tree % roots.shape[1]]
-        readers[root] += 1
-        while number <= root:
-            node, latest = nodes[number], 0
-            for which in range(arity(node.code)):
-                argument = node.arguments[which]
-                readers[argument] += 1
-                operands[number] |= operands[argument] & 1
-                latest = max(latest, places[argument])
-            if arity(node.code):
-                window = (individual // _WINDOW) << _WINDOW_BIT | (operands[number] << _WIDE_BIT)
-                place = max(window, latest >> _ROUND_BIT << _ROUND_BIT)
-                place |= node.code << _CODE_BIT | number
-                places[number] = place if place > latest else place + (1 << _ROUND_BIT)
-            number += 1
+    """Give each call a place after its arguments', mark the wide ones, and count readers.
+
+    A node's window is that of the first individual to need it. `places` starts beyond any.
+    """
+    for individual in range(len(roots) - 1, -1, -1):
+        for tree in range(roots.shape[1]):
+            readers[roots[individual, tree]] += 1
+            places[roots[individual, tree]] = (individual // _WINDOW) << _WINDOW_BIT
+    for number in range(len(nodes) - 1, -1, -1):
+        for which in range(arity(nodes[number].code)):
+            argument = nodes[number].arguments[which]
+            readers[argument] += 1
+            places[argument] = min(places[argument], places[number])
+    for number in range(len(nodes)):
+        node, latest = nodes[number], 0
+        for which in range(arity(node.code)):
+            operands[number] |= operands[node.arguments[which]] & 1
+            latest = max(latest, places[node.arguments[which]])
+        place = max(places[number] | operands[number] << _WIDE_BIT, latest & -(1 << _ROUND_BIT))
+        place |= node.code << _CODE_BIT | number
+        place = place if place > latest else place + (1 << _ROUND_BIT)
+        places[number] = place if arity(node.code) else 0
 
 
 @kernel

@@ -14,7 +14,7 @@ from gpclust.gp.known_scores import KnownScores
 from gpclust.gp.population import Population
 from gpclust.methods.formula.problem import FormulaProblem
 from gpclust.methods.gpgc.aggregates import aggregated_outputs, aggregated_programs
-from gpclust.methods.graph.choices import choose_candidates, pair_inputs, scores_by_choices
+from gpclust.methods.graph.choices import choice_keys, choose_candidates, pair_inputs
 from gpclust.methods.graph.links import links_by
 from gpclust.methods.graph.partitions import follow_links
 from gpclust.methods.objectives.partitions import PartitionScorer
@@ -80,7 +80,8 @@ class GraphProblem:
         if self.scorer:
             scores = self._own_scores(self.scorer, choices, undefined, threads)
         else:
-            scores = scores_by_choices(self._known, choices, partial(self._measures, threads))
+            measures = partial(self._measures, threads, choices)
+            scores = self._known.of(choice_keys(choices, threads), measures)
         scores[undefined, 0] = -np.inf
         return scores
 
@@ -96,7 +97,7 @@ class GraphProblem:
 
         def work(start: int, stop: int) -> None:
             labels = aligned_empty((len(places), LANES), np.int32)
-            follow_links(self.inputs.candidates, choices, start, labels)
+            follow_links(self.inputs.candidates, choices, np.arange(start, stop), labels)
             for individual, own in zip(range(start, stop), labels[places].T.copy(), strict=False):
                 if not undefined[individual]:
                     scores[individual] = scorer.scores(own)
@@ -104,13 +105,14 @@ class GraphProblem:
         threads.share(work, len(scores), LANES)
         return scores
 
-    def _measures(self, threads: Threads, choices: np.ndarray) -> np.ndarray:
-        scores = np.empty((choices.shape[1], len(MEASURES)))
+    def _measures(self, threads: Threads, choices: np.ndarray, new: np.ndarray) -> np.ndarray:
+        scores = np.empty((len(new), len(MEASURES)))
         n_rows = len(self.tables.order)
 
         def work(start: int, stop: int) -> None:
             labels, tally = aligned_empty((n_rows, LANES), np.int32), new_tally(n_rows)
-            _score(self.tables, self.inputs.candidates, choices, labels, tally, scores, start, stop)
+            part, candidates = slice(start * LANES, stop * LANES), self.inputs.candidates
+            _score(self.tables, candidates, choices, new[part], labels, tally, scores[part])
 
         threads.share(work, -(-len(scores) // LANES))
         return scores
@@ -131,14 +133,13 @@ def _score(
     tables: TreeOrderedTables,
     candidates: np.ndarray,
     choices: np.ndarray,
+    individuals: np.ndarray,
     labels: np.ndarray,
     tally: Tally,
     scores: np.ndarray,
-    start: int,
-    stop: int,
 ) -> None:
-    """Write the scores of the groups of LANES individuals from `start` to `stop`."""
+    """Write a row of `scores` for each of the `individuals`."""
     far_fellows = np.zeros(len(labels))  # None is far: each row links to a row of its table.
-    for first in range(start * LANES, stop * LANES, LANES):
-        follow_links(candidates, choices, first, labels)
+    for first in range(0, len(individuals), LANES):
+        follow_links(candidates, choices, individuals[first:], labels)
         score_partitions(tables, labels, far_fellows, tally, scores[first : first + LANES])

@@ -1,6 +1,6 @@
 """Which candidate each row links to, for every individual of a batch."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,25 +22,30 @@ from gpclust.compilation.simd import (
 from gpclust.gp.evaluation.interpreter import locate, new_registers, offset_of, read, run_steps
 from gpclust.gp.evaluation.pruning import pruned
 from gpclust.gp.evaluation.schedule import Schedule, make_schedule, raise_any_fault
-from gpclust.gp.known_scores import KnownScores
 from gpclust.gp.population import Population
 from gpclust.runtime.threads import Threads
 
 # A wider tile's live values would overflow the L2 cache.
 _WIDEST_TILE = 16
 _TREES_AT_ONCE = 7
+# A second schedule repays its cost on so many pairs of a row and a candidate.
+_PAIRS_FOR_A_SCHEDULE = 20_000
 
 
 class PairInputs(NamedTuple):
     """The terminals' values, for rows in blocks of LANES.
 
     Terminal 2j is a row's `columns[j]` and 2j + 1 its candidate's. Those after them are `pairs`.
+
+    A column scaled to [0, 1] is positive in all rows but one, so most blocks could do without one
+    branch of each test on it. Where that pays, they form a second group with narrower ranges.
     """
 
     columns: np.ndarray  # (columns, blocks * LANES)
     pairs: np.ndarray  # (pair terminals, blocks, l, LANES)
     candidates: np.ndarray  # (blocks, l, LANES) int32
-    ranges: np.ndarray  # (terminals, 2): the lowest and highest of each
+    groups: np.ndarray  # (blocks,): each block's.
+    ranges: np.ndarray  # (groups, terminals, 2): the lowest and highest of each
 
 
 def pair_inputs(
@@ -58,14 +63,20 @@ def pair_inputs(
 
     by_column = np.empty((columns.shape[1], n_blocks * LANES), dtype)
     by_column[:, :n_rows], by_column[:, n_rows:] = columns.T, columns[-1:].T
+    linked = in_blocks(candidates[None], np.int32)[0]
+    is_inner = np.ones(n_rows, bool)
+    is_inner[columns.argmin(axis=0)[columns.min(axis=0) == 0]] = False
+    groups = is_inner[rows].reshape(n_blocks, LANES).all(axis=1) & is_inner[linked].all(axis=(1, 2))
+    groups &= groups.sum() * LANES * width >= _PAIRS_FOR_A_SCHEDULE and not groups.all()
+    grouped = [columns, columns[is_inner]] if groups.any() else [columns]
+    ranges = np.array([_ranges(own, pairs) for own in grouped])
+    return PairInputs(by_column, in_blocks(pairs, dtype), linked, groups.astype(np.intp), ranges)
+
+
+def _ranges(columns: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     ranges = [(values.min(), values.max()) for values in (*columns.T, *pairs)]
     repeats = [2] * columns.shape[1] + [1] * len(pairs)
-    return PairInputs(
-        by_column,
-        in_blocks(pairs, dtype),
-        in_blocks(candidates[None], np.int32)[0],
-        np.array(ranges, np.float64).reshape(-1, 2).repeat(repeats, axis=0),
-    )
+    return np.array(ranges, np.float64).reshape(-1, 2).repeat(repeats, axis=0)
 
 
 def choose_candidates(
@@ -78,43 +89,50 @@ def choose_candidates(
     n_blocks, n_candidates, _ = inputs.candidates.shape
     width = -(-n_candidates // -(-n_candidates // _WIDEST_TILE))
     is_wide = np.array([False, True] * len(inputs.columns) + [True] * len(inputs.pairs), bool)
-    schedule = make_schedule(pruned(programs, inputs.ranges), is_wide, width, inputs.columns.dtype)
     rank_type = np.min_scalar_type(n_candidates - 1)
     choices = aligned_empty((n_blocks, len(programs), LANES), rank_type)
     undefined = np.zeros(len(programs), bool)
     checked = undefined if programs.own else undefined[:0]
 
-    def work(start: int, stop: int) -> None:
-        registers = new_registers(schedule, inputs.columns.dtype)
-        best = aligned_empty((len(programs), LANES), inputs.columns.dtype)
-        ranks = aligned_empty((len(programs), LANES), np.int32)
-        _choose(inputs, schedule, registers, width, best, ranks, choices, checked, start, stop)
+    dtype, schedules = inputs.columns.dtype, {}
 
+    def prepare(group: int, _: int) -> None:
+        live = pruned(programs, inputs.ranges[group])
+        schedules[group] = make_schedule(live, is_wide, width, dtype)
+
+    def work(start: int, stop: int) -> None:
+        best = aligned_empty((len(programs), LANES), dtype)
+        ranks = aligned_empty((len(programs), LANES), np.int32)
+        for group, schedule in schedules.items():
+            blocks = start + np.flatnonzero(inputs.groups[start:stop] == group)
+            registers = new_registers(schedule, dtype)
+            _choose(inputs, schedule, registers, width, best, ranks, choices, checked, blocks)
+
+    threads.share(prepare, len(inputs.ranges), 1)
     threads.share(work, n_blocks)
-    raise_any_fault(schedule, programs)
+    for schedule in schedules.values():
+        raise_any_fault(schedule, programs)
     return choices, undefined
 
 
-def scores_by_choices(
-    known: KnownScores, choices: np.ndarray, score: Callable[[np.ndarray], np.ndarray]
-) -> np.ndarray:
-    """Many formulas choose alike, in one generation and the next, and are scored only once."""
+def choice_keys(choices: np.ndarray, threads: Threads) -> np.ndarray:
+    """A hash of each individual's choices. Many formulas choose alike, and are scored only once."""
     words, keys = choices.view(np.uint64), np.zeros(choices.shape[1], np.uint64)
-    _hash_choices(words, keys)
-    return known.of(keys, lambda new: score(words.take(new, axis=1).view(choices.dtype)))
+    threads.share(partial(_hash_choices, words, keys), len(keys), -(-len(keys) // threads.count))
+    return keys
 
 
 @kernel
-def _hash_choices(words: np.ndarray, keys: np.ndarray) -> None:
+def _hash_choices(words: np.ndarray, keys: np.ndarray, start: int, stop: int) -> None:
     # One for each word of a block, so that the long loop is vector code.
-    hashes = np.zeros(words[0].size, np.uint64)
+    n_words = words.shape[2]
+    hashes = np.zeros((stop - start) * n_words, np.uint64)
     for block in range(len(words)):
-        row = words[block].ravel()
+        row = words[block, start:stop].ravel()
         for place in range(len(hashes)):
             hashes[place] = mix(hashes[place], row[place])
-    for individual, own in enumerate(hashes.reshape(words[0].shape)):
-        for word in own:
-            keys[individual] = mix(keys[individual], word)
+    for place in range(len(hashes)):
+        keys[start + place // n_words] = mix(keys[start + place // n_words], hashes[place])
 
 
 @kernel
@@ -127,16 +145,15 @@ def _choose(
     ranks: np.ndarray,
     choices: np.ndarray,
     undefined: np.ndarray,
-    start: int,
-    stop: int,
+    blocks: np.ndarray,
 ) -> None:
-    """Write `choices[start:stop]`, taking `width` candidates at a time.
+    """Write `choices[blocks]`, taking `width` candidates at a time.
 
     `best` and `ranks` carry each individual's leading candidates from one tile to the next.
     `undefined` is set where a similarity is not finite, unless it is empty.
     """
     n_individuals = len(schedule.outputs)
-    for block in range(start, stop):
+    for block in blocks:
         for first in range(0, inputs.candidates.shape[1], width):
             _load_terminals(inputs, schedule, registers, block, first, width)
             for individual in range(n_individuals):

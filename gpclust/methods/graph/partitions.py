@@ -13,20 +13,20 @@ from gpclust.compilation.simd import LANES, opaque
 
 @kernel
 def follow_links(
-    candidates: np.ndarray, choices: np.ndarray, first: int, labels: np.ndarray
+    candidates: np.ndarray, choices: np.ndarray, individuals: np.ndarray, labels: np.ndarray
 ) -> None:
-    """Write the components of the individuals from `first` on to the columns of `labels`.
+    """Write the components of the first LANES `individuals` to the columns of `labels`.
 
     `labels` is (n, LANES) int32, and a label is one of the component's rows. Lanes past the last
     individual repeat it.
     """
     links, count = labels.ravel(), len(labels)
     for block in range(len(candidates)):
-        rows, ranks = candidates[block].ravel(), choices[block, first:].ravel()
-        if len(ranks) >= LANES * LANES:  # The usual case has constant offsets.
-            _first_links(rows, ranks, LANES - 1, links[block * LANES * LANES :])
+        rows, own = candidates[block].ravel(), links[block * LANES * LANES :]
+        if len(own) >= LANES * LANES:  # The usual case has constant offsets.
+            _first_links(rows, choices[block], individuals, LANES, own)
         else:
-            _first_links(rows, ranks, len(ranks) // LANES - 1, links[block * LANES * LANES :])
+            _first_links(rows, choices[block], individuals, len(own) // LANES, own)
     unsettled = np.arange(count, dtype=np.uint32)
     while count:
         left = 0
@@ -45,13 +45,14 @@ def follow_links(
 
 
 @helper
-def _first_links(rows: np.ndarray, ranks: np.ndarray, last_lane: int, links: np.ndarray) -> None:
+def _first_links(
+    rows: np.ndarray, choices: np.ndarray, individuals: np.ndarray, n_rows: int, links: np.ndarray
+) -> None:
     """Write a block's links as places in the whole table, so that following them takes no sums."""
-    row = 0
-    while row < min(LANES, len(links) // LANES):
-        for lane in range(LANES):
-            rank = ranks[np.uint64(min(lane, last_lane) * LANES + row)]
-            links[np.uint64(row * LANES + lane)] = (
-                rows[np.uint64(rank * LANES + row)] * LANES + lane
-            )
-        row = opaque(row + 1)
+    lane = 0
+    while lane < LANES:
+        ranks = choices[np.uint64(individuals[np.uint64(min(lane, len(individuals) - 1))])]
+        for row in range(n_rows):
+            link = rows[np.uint64(ranks[row] * LANES + row)]
+            links[np.uint64(row * LANES + lane)] = link * LANES + lane
+        lane = opaque(lane + 1)

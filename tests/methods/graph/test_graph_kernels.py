@@ -86,6 +86,25 @@ def test_any_number_of_candidates_and_trees_gives_the_plain_choice(n_candidates,
         np.testing.assert_array_equal(choices[:, individual].ravel()[:70], best_ranks(similarity))
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_narrower_ranges_for_the_blocks_without_a_zero_change_no_choice(seed, monkeypatch):
+    monkeypatch.setattr("gpclust.methods.graph.choices._PAIRS_FOR_A_SCHEDULE", 1)
+    rng = np.random.default_rng(seed)
+    X, candidates = rng.random((250, 2)), rng.integers(250, size=(250, 3))
+    X -= X.min(axis=0)
+    values = {f"I0F{column}": X[:, column, None] for column in range(2)}
+    values |= {f"I1F{column}": X[candidates, column] for column in range(2)}
+    grammar = Grammar(pair_terminals(range(2)), 3, 4)
+    population = bred_population(grammar, 60, seed)
+    inputs = pair_inputs(X, np.empty((0, 250, 3)), candidates, np.float64)
+    assert set(inputs.groups) == {0, 1} and inputs.ranges[1, :, 0].min() > 0
+    with Threads(2) as threads:
+        choices, _ = choose_candidates(inputs, population, threads)
+    for individual, formulas in enumerate(population.all_formulas(grammar.terminals)):
+        similarity = np.broadcast_to(summed(formulas, values.get), candidates.shape)
+        np.testing.assert_array_equal(choices[:, individual].ravel()[:250], best_ranks(similarity))
+
+
 def test_float32_nearly_always_gives_the_float64_partition():
     X = awkward_data("blobs", 1, 200)
     grammar = Grammar(pair_terminals(range(X.shape[1])), 7, 5)

@@ -14,7 +14,7 @@ from gpclust.compilation.simd import LANES, aligned_empty
 from gpclust.gp.known_scores import KnownScores
 from gpclust.gp.population import Population
 from gpclust.gp.primitives import TERMINAL
-from gpclust.methods.graph.choices import choose_candidates, pair_inputs, scores_by_choices
+from gpclust.methods.graph.choices import choice_keys, choose_candidates, pair_inputs
 from gpclust.methods.graph.partitions import follow_links
 from gpclust.models.terminals import pair_terminals
 from gpclust.runtime.digests import array_digest
@@ -55,8 +55,8 @@ class AdaptiveProblem:
     def score(self, programs: Population, threads: Threads) -> np.ndarray:
         stop = self.stop
         choices, undefined = choose_candidates(self.inputs, self._over_inputs(programs), threads)
-        merged = partial(self._merged, stop, threads)
-        objective, n_clusters = scores_by_choices(self._known, choices, merged).T
+        merged = partial(self._merged, stop, threads, choices)
+        objective, n_clusters = self._known.of(choice_keys(choices, threads), merged).T
         objective[undefined] = -np.inf
         shortfall = np.maximum(stop.n_clusters - n_clusters, 0)
         fitness = objective - _NODE_COST * programs.sizes() - _SHORTFALL_COST * shortfall
@@ -68,14 +68,16 @@ class AdaptiveProblem:
         nodes["value"][reads] = self._places[nodes["value"][reads].astype(np.intp)]
         return Population(nodes, programs.roots, programs.own)
 
-    def _merged(self, rule: Stop, threads: Threads, choices: np.ndarray) -> np.ndarray:
-        outcomes = np.empty((choices.shape[1], 2))
+    def _merged(
+        self, rule: Stop, threads: Threads, choices: np.ndarray, new: np.ndarray
+    ) -> np.ndarray:
+        outcomes = np.empty((len(new), 2))
 
         def work(start: int, stop: int) -> None:
             labels = aligned_empty((len(self.graph.coordinates), LANES), np.int32)
             scratch = labels, new_merger(self.graph)
-            candidates = self.inputs.candidates
-            _score(self.graph, rule, candidates, choices, *scratch, outcomes, start, stop)
+            candidates, part = self.inputs.candidates, slice(start, stop)
+            _score(self.graph, rule, candidates, choices, new[part], *scratch, outcomes[part])
 
         threads.share(work, len(outcomes))
         return outcomes
@@ -87,18 +89,17 @@ def _score(
     rule: Stop,
     candidates: np.ndarray,
     choices: np.ndarray,
+    individuals: np.ndarray,
     labels: np.ndarray,
     merger: Merger,
     outcomes: np.ndarray,
-    start: int,
-    stop: int,
 ) -> None:
-    """Write the objective and the number of clusters to `outcomes[start:stop]`."""
+    """Write the objective and the number of clusters of each of the `individuals`."""
     pieces = np.empty(len(labels), np.int32)
-    for individual in range(start, stop):
-        lane = (individual - start) % LANES
+    for individual in range(len(individuals)):
+        lane = individual % LANES
         if lane == 0:
-            follow_links(candidates, choices, individual, labels)
+            follow_links(candidates, choices, individuals[individual:], labels)
         for row in range(len(pieces)):
             pieces[row] = labels[row, lane]
         objective, n_clusters, _ = merge_pieces(graph, pieces, rule, merger)
