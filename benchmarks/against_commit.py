@@ -4,6 +4,7 @@
 
 Each round has a seed of its own, and the two sides take turns to go first. A quick method gets more
 rounds. With `--dataset 50d20c` it takes a few minutes, once both sides have compiled.
+The *serial* share is the time that no number of threads could shorten.
 Exits with 1 if any method but AdaptiveGPGC gives another result.
 """
 
@@ -21,16 +22,30 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.common import ROOT, SEARCH, TINY_SEARCH, load, sized, source_of
+from gpclust.compilation.simd_layout import HAS_AVX512
 
 LEAST_SECONDS, MOST_ROUNDS = sized(1.0, 0.0), 50
 MAY_DIFFER = "AdaptiveGPGC"
-# It uses public names alone, so that any commit can run it.
+# It uses only names that every release has.
 FITTER = """
 import inspect, json, pkgutil, sys, time, numpy, gpclust
 assert gpclust.__file__.startswith(sys.argv[1]), gpclust.__file__
 with numpy.load(sys.argv[2]) as data:
     X, y = data["X"], data["y"]
+from gpclust.runtime.threads import Threads
+share, shared_seconds = Threads.share, []
+def clocked_share(threads, work, total, step=0):
+    parts = []
+    def clocked(start, stop):
+        started = time.process_time()
+        work(start, stop)
+        parts.append(time.process_time() - started)
+    share(threads, clocked, total, step)
+    # Of one or two whole tasks, the longer is serial.
+    shared_seconds.append(sum(parts) - (max(parts, default=0) if total <= 2 else 0))
+Threads.share = clocked_share
 for line in sys.stdin:
+    shared_seconds.clear()
     path, settings, seed = json.loads(line)
     kind = pkgutil.resolve_name(f"gpclust.{path}")
     takes = inspect.signature(kind).parameters
@@ -41,8 +56,9 @@ for line in sys.stdin:
     seconds = time.process_time() - started
     found = [model.labels_.tolist()]
     if not path.startswith("baselines."):
-        found += [model.formulas_, model.fitness_, model.history_["best_fitness"].tolist()]
-    print(json.dumps([seconds, found]), flush=True)
+        history = model.history_[["best_fitness", "mean_fitness"]].to_numpy().tobytes().hex()
+        found += [model.formulas_, model.fitness_, history]
+    print(json.dumps([seconds, 1 - sum(shared_seconds) / seconds, found]), flush=True)
 """
 
 
@@ -54,6 +70,7 @@ class Case(NamedTuple):
 
 class Fit(NamedTuple):
     seconds: float
+    serial_share: float
     found: list  # the labels, and of a GP method its formulas, fitness and history
 
 
@@ -134,21 +151,24 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=list(cases(0)), metavar="NAME")
     args = parser.parse_args()
     (X, y), differing = load(args.dataset), []
-    print(f"{'method':<25}{'rounds':>7}{'then, s':>9}{'now, s':>9}  now over then (range)  result")
+    print("With AVX-512" if HAS_AVX512 else "Without AVX-512")
+    print(f"{'method':<25} rounds  then, s   now, s  times as fast (range)  serial: then, now")
     with source_of(args.commit) as earlier:
         data = earlier / "data.npz"
         np.savez(data, X=X, y=y)
         with fitter(earlier, data) as old, fitter(ROOT, data) as new:
             for name in args.only or cases(0):
                 then, now = side_by_side(cases(len(set(y)))[name], [old, new], args.rounds)
-                ratios = [b.seconds / a.seconds for a, b in zip(then, now, strict=True)]
+                ratios = [a.seconds / b.seconds for a, b in zip(then, now, strict=True)]
                 is_same = [fit.found for fit in then] == [fit.found for fit in now]
                 if not is_same and name != MAY_DIFFER:
                     differing.append(name)
                 times = "".join(f"{median(f.seconds for f in own):9.3f}" for own in (then, now))
+                serial = [median(f.serial_share for f in own) for own in (then, now)]
                 print(
                     f"{name:<25}{len(ratios):7}{times}    {median(ratios):.2f} ({min(ratios):.2f} "
-                    f"to {max(ratios):.2f})  {'the same' if is_same else 'ANOTHER'}",
+                    f"to {max(ratios):.2f}){serial[0]:14.1%}{serial[1]:7.1%}  "
+                    f"{'the same result' if is_same else 'ANOTHER result'}",
                     flush=True,
                 )
     return 1 if differing else 0
