@@ -24,7 +24,6 @@ from gpclust.geometry.tables import NeighborTables, build_tables
 from gpclust.methods.registry import METHODS
 from gpclust.study.planning import costs
 from gpclust.study.running.scoring import score
-from gpclust.study.running.tasks import simplified_size
 from gpclust.tables.scaling import scale_features
 
 N_CORES, N_TABLES, N_SEEDS = 2, sized(40, 2), sized(30, 1)
@@ -42,26 +41,28 @@ def many_tables() -> None:
 
 
 def overhead() -> None:
-    """The same data, tables, fits, scores and formula sizes, twice.
+    """A study from a cold start to runs.parquet, against its data, tables, fits and scores alone.
 
-    Once in a bare pool of warm processes that write nothing, and once as `snakemake`, from a cold
-    start to runs.parquet.
+    Those are timed in a bare pool of warm processes, on every third seed. The study's own record of
+    each fit's time says what share of the work those seeds are.
     """
     dataset = sized("50d10c", "10d20cGaussian")
-    bare, simplifying, fitness = _time_bare(dataset)
+    preparing, working, fitness = _time_bare(dataset, range(0, N_SEEDS, 3))
     config = {"study": "timed", "seeds": N_SEEDS, "datasets": [dataset], "methods": GPGC_METHODS}
     config["method_definitions"] = {name: SEARCH for name in GPGC_METHODS if SEARCH}
     with tempfile.TemporaryDirectory() as folder:
-        runs = "results/timed/runs.parquet"
-        orchestrated, _ = _time_snakemake(folder, config, runs)
-        if pd.read_parquet(Path(folder, runs))["fitness"].tolist() != fitness:
-            sys.exit("The study and the bare pool gave different results.")
-        analysing, _ = _time_snakemake(folder, config)
-    print(f"{len(fitness)} GPGC runs: bare pool {bare:.1f} s, snakemake {orchestrated:.1f} s")
-    print(f"  orchestration adds {orchestrated / bare - 1:.1%} (target: under 10%)")
-    share = orchestrated / (bare - simplifying) - 1
-    print(f"  with simplifying ({simplifying:.1f} s) counted against it, {share:.1%}")
-    print(f"  the tables and figures then take {analysing:.1f} s")
+        orchestrated, _ = _time_snakemake(folder, config, "results/timed/runs.parquet")
+        runs = pd.read_parquet(Path(folder, "results/timed/runs.parquet"))
+    sample = runs[runs["seed"] % 3 == 0]
+    if sample["fitness"].tolist() != fitness:
+        sys.exit("The study and the bare pool gave different results.")
+    fitting = runs["seconds"].sum() / N_CORES
+    bare = preparing + fitting * working / sample["seconds"].sum()
+    print(f"{len(runs)} GPGC runs: bare pool {bare:.1f} s, snakemake {orchestrated:.1f} s")
+    print(f"  orchestration and simplifying add {orchestrated / bare - 1:.1%} (target: 8%)")
+    # A shared host's speed drifts between the two timings, which this one does not feel.
+    share = orchestrated / (preparing + fitting) - 1
+    print(f"  over the data and the study's own record of its fits ({fitting:.1f} s), {share:.1%}")
 
 
 def dry_run() -> None:
@@ -116,17 +117,16 @@ def _time_tables(n_tables: int) -> float:
         return _time_snakemake(folder, config)[0]
 
 
-def _time_bare(dataset: str) -> tuple[float, float, list[float]]:
-    """The seconds in all, those of them spent on simplifying, and each run's fitness."""
+def _time_bare(dataset: str, seeds: range) -> tuple[float, float, list[float]]:
+    """The seconds of preparing, the sum of the runs' seconds, and each run's fitness."""
     context = multiprocessing.get_context("spawn")
     ready = context.Barrier(N_CORES + 1)
     with context.Pool(N_CORES, _warm_up, [ready]) as pool:
         ready.wait()
-        start = time.perf_counter()
-        data = pool.apply(_prepare, [dataset])
-        runs = [(data, method, seed, SEARCH) for method in GPGC_METHODS for seed in range(N_SEEDS)]
-        fitness, simplifying = zip(*pool.starmap(_bare_run, runs, chunksize=1), strict=True)
-        return time.perf_counter() - start, sum(simplifying) / N_CORES, list(fitness)
+        data, preparing = timed(pool.apply, _prepare, [dataset])
+        runs = [(data, method, seed, SEARCH) for method in GPGC_METHODS for seed in seeds]
+        fitness, seconds = zip(*pool.starmap(_bare_run, runs, chunksize=1), strict=True)
+        return preparing, sum(seconds), list(fitness)
 
 
 def _warm_up(ready: Barrier) -> None:
@@ -142,12 +142,11 @@ def _prepare(dataset: str) -> Prepared:
 
 
 def _bare_run(data: Prepared, method: str, seed: int, search: dict) -> tuple[float, float]:
-    """The fitness, and the seconds spent on simplifying."""
+    """The fitness, and the seconds of fitting and scoring."""
     X, y, tables = data
+    start = time.perf_counter()
     model = METHODS[method].with_parameters(search).build(seed)
     fitness = score(X, y, model.fit(X, tables=tables).labels_, tables)["fitness"]
-    start = time.perf_counter()
-    simplified_size(model, X)
     return fitness, time.perf_counter() - start
 
 
