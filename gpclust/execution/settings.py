@@ -52,6 +52,7 @@ CLUSTER_SETTINGS = {
     # Monitors that only a dashboard would show, and that take the GIL many times a second.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.system-monitor.disk": False,
 }
