@@ -55,9 +55,13 @@ def fit(data: Path, source: Path, is_first: bool) -> Usage:
             used = usage(*command, source=source, cache=Path(folder, "cache"))
             shutil.copytree(Path(folder, "cache"), WARM_CACHE, dirs_exist_ok=True)
             return used
-        known = set(WARM_CACHE.rglob("*"))
+        known = _kernels()
         used = usage(*command, source=source)
-    return used if set(WARM_CACHE.rglob("*")) == known else fit(data, source, is_first)
+    return used if _kernels() == known else fit(data, source, is_first)
+
+
+def _kernels() -> set[Path]:
+    return set(WARM_CACHE.glob("gpclust.*/*"))
 
 
 def beside_release_2(tables: list[Path], is_first: bool = False) -> None:
@@ -94,8 +98,9 @@ def first_fit() -> None:
 
 
 def business() -> None:
+    """Every second table, to keep the run short."""
     folder = Path(os.environ["GPCLUST_DATA"], "business").absolute()
-    beside_release_2(sorted(folder.glob("*.csv.gz"))[: sized(None, 1)])
+    beside_release_2(sorted(folder.glob("*.csv.gz"))[: sized(None, 1) : 2])
 
 
 def million() -> None:

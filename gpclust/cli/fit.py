@@ -155,11 +155,9 @@ def _weight(text: str) -> tuple[str, float]:
 
 
 def _seconds(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"takes a positive number of seconds: {text!r}")
 
 

@@ -39,6 +39,7 @@ from gpclust.methods.rules.estimator import ClusterRules
 from gpclust.metrics.noise import agreement
 from gpclust.models.protocol import EvolvedModel, given_names
 from gpclust.runtime.errors import InputError
+from gpclust.runtime.threads import Threads
 from gpclust.runtime.wording import counted
 from gpclust.tables.describing.profiles import Profile
 from gpclust.tables.scaling import scale_features
@@ -79,11 +80,12 @@ class Fit:
 
     def write_clusters(self, draft: Path) -> None:
         """The files that are ready as soon as the model is."""
-        for name, text in self.texts().items():
-            write_text(draft / name, text)
+        getattr(self.model, "confidence_", None)  # Two of the tasks need it, so it comes first.
+        tasks = [lambda: write_model(self._document, draft / MODEL), lambda: self._write_csv(draft)]
         if self._can_select() and self.table.is_exact:
-            self.table.save(draft / TABLE)
-        write_model(self._document, draft / MODEL)
+            tasks.append(lambda: self.table.save(draft / TABLE))
+        with Threads(getattr(self.model, "n_jobs", 1)) as threads:
+            threads.share(lambda task, _: tasks[task](), len(tasks), step=1)
 
     def write_explanation(self, draft: Path) -> Description | None:
         """For a GP method, the model again, with what its rows show of it."""
@@ -146,6 +148,10 @@ class Fit:
     def say_written(self) -> None:
         paths = (self.folder / name for name in FIT_FILES)
         self.say(f"Wrote {', '.join(str(path) for path in paths if path.exists())}.")
+
+    def _write_csv(self, draft: Path) -> None:
+        for name, text in self.texts().items():
+            write_text(draft / name, text)
 
     def _write_rules(self, draft: Path, seed: int, n_jobs: int) -> tuple[ClusterRules | None, str]:
         """The rules, and their section of the report."""

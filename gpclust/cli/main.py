@@ -15,7 +15,6 @@ from gpclust.runtime.errors import InputError
 # inside its handler, so that `--help` is instant.
 COMMANDS = (
     "fit",
-    "select",
     "steering.commands",
     "steering.compare",
     "predict",

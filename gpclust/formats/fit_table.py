@@ -131,7 +131,7 @@ class FitTable(Rows):
                 # A bare number would pass for a row's.
                 names = (f"{column.name} {text}" if text.isdecimal() else text for text in column)
                 return [name or f"row {n}" for name, n in zip(names, self.row_numbers, strict=True)]
-        return [f"row {number}" for number in self.row_numbers]
+        return [f"row {number}" for number in self.row_numbers.tolist()]
 
     def beside_features(self) -> list[Rows]:
         """What else a profile shows: the described columns, and the true classes."""

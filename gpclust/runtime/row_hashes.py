@@ -25,5 +25,7 @@ def mixed(bits: np.ndarray) -> np.ndarray:
 
 def distinct_rows(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each group of equal rows, and each row's group. Sorting rows is slower."""
-    _, firsts, groups = np.unique(row_hashes(X), return_index=True, return_inverse=True)
+    hashes, groups = np.unique(row_hashes(X), return_inverse=True)
+    firsts = np.full(len(hashes), len(X))
+    np.minimum.at(firsts, groups, np.arange(len(X)))  # `return_index` sorts five times as slowly.
     return firsts, groups

@@ -60,13 +60,14 @@ class Scaling:
 
     @classmethod
     def of(cls, X: np.ndarray) -> Self:
+        ends = np.array([X.min(axis=0), X.max(axis=0)])
         with np.errstate(over="ignore"):
-            span = np.ptp(X, axis=0)
+            span = ends[1] - ends[0]
         if not np.isfinite(span).all():
             column = np.flatnonzero(~np.isfinite(span))[0]
             raise InputError(f"Column {column} has no finite range, so it cannot be scaled.")
-        span = np.where(is_varying(X), span, np.maximum(np.abs(X[0]), 1.0))
-        return cls.straight(X.min(axis=0), span)
+        span = np.where(is_varying(ends), span, np.maximum(np.abs(X[0]), 1.0))
+        return cls.straight(ends[0], span)
 
     @classmethod
     def identity(cls, n_features: int) -> Self:
@@ -112,8 +113,10 @@ def fit_scaling(
     minimum, span, shape = scaling.minimum, scaling.span, scaling.reshaping
     # Copies of a row, such as a block of blank records, must not make the others look wild.
     rows = X if scale == "standard" else X[distinct_rows(X)[0]] + 0.0
-    for j in np.flatnonzero(is_varying(X) & ~is_category):
+    for j in np.flatnonzero(~is_category):
         values = np.sort(rows[:, j])
+        if not is_varying(values):
+            continue
         if scale == "standard":
             minimum[j], span[j] = _mean_and_deviation(values)
             continue

@@ -144,3 +144,16 @@ def test_code_imported_before_an_edit_is_not_saved_as_the_new_code(install):
     edit += "file.write_text(file.read_text().replace('x + 1', 'x + 2'))"
     assert result_and_compilations(start(install, after=edit)) == ["4", "1"]
     assert result_and_compilations(start(install)) == ["6", "1"]
+
+
+@pytest.mark.slow
+def test_only_a_process_that_has_to_compile_is_told_so(install):
+    listen = (
+        "from gpclust.compilation.numba_internals import before_compiling\n"
+        "told = []\n"
+        "with before_compiling(lambda: told.append(1)): outer(1)\n"
+    )
+    process = start(install, after=f"{listen}print(len(told))")
+    assert result_and_compilations(process) == ["1", "4", "1"]
+    process = start(install, after=f"{listen}print(len(told))")
+    assert result_and_compilations(process) == ["0", "4", "0"]

@@ -3,11 +3,10 @@ import pandas as pd
 import pytest
 
 from gpclust.baselines.nearest import NearestCentre, NearestRow
-from gpclust.tables.describing.drift import drift, drift_between
+from gpclust.tables.describing.drift import drift
 from gpclust.tables.inputs import training_rows
 from gpclust.tables.options import ReadOptions
 from gpclust.tables.preparation import new_numbers
-from gpclust.tables.schema import Rows
 
 
 def customers(n, seed):
@@ -26,9 +25,7 @@ def customers(n, seed):
 def shifted(kind, old, new):
     rows = training_rows(old, ReadOptions(categories=True, missing="impute"))[0]
     model = kind().fit(rows, np.arange(len(old)) % 2)
-    found = drift(model, numbers := new_numbers(model, new))
-    if kind is NearestRow:
-        pd.testing.assert_frame_equal(found, drift_between(rows, Rows(rows.schema, numbers)))
+    found = drift(model, new_numbers(model, new))
     assert sorted(found.index) == sorted(old)
     return found.change[found.shifted].to_dict()
 

@@ -13,11 +13,12 @@ def shuffled(rows: np.ndarray) -> np.ndarray:
     """The rows' indices in a random order that their values alone decide."""
     # They are first put in order of their bytes, for which the first column's mostly suffice.
     firsts = (rows[:, 0] + 0.0).view(f">u{rows.itemsize}")  # -0.0 has other bytes than 0.0.
-    order = np.argsort(firsts, kind="stable")
+    order = np.argsort(firsts.astype(np.uint64))
     is_same = np.diff(firsts[order]) == 0
     is_tied = np.r_[False, is_same] | np.r_[is_same, False]
-    tied = np.ascontiguousarray(rows[order[is_tied]] + 0.0).view(f"V{rows[0].nbytes}").ravel()
-    order[is_tied] = order[is_tied][np.argsort(tied, kind="stable")]
+    tied = np.sort(order[is_tied])
+    keys = np.ascontiguousarray(rows[tied] + 0.0).view(f"V{rows[0].nbytes}").ravel()
+    order[is_tied] = tied[np.argsort(keys, kind="stable")]
     return np.random.default_rng(0).permutation(order)
 
 

@@ -70,7 +70,6 @@ class Report:
 
     def __post_init__(self) -> None:
         self.labels = np.asarray(self.labels)
-        self.row_names = list(map(str, self.row_names))
         self.model = self.description.model if self.description else None
 
     def n_gaps(self, row: int) -> int:
@@ -86,13 +85,15 @@ class Report:
         profile = self.profile or Profile([self.rows], self.labels)
         *others, features = profile.by_table
         described, doubts = list(chain(*others)), Doubts.of(self.model, features)
+        ordered = sorted(levels(self.model), key=lambda level: level.n_clusters)
         return {
             "report": self,
             "verdict": Verdict.of(self.model),
             "doubts": doubts,
+            "levels": ordered,
+            "nesting": ordered and lay_out([level.labels for level in ordered], self.labels),
             **self._clusters_content(profile, described),
             **self._maps_content(doubts),
-            **_alternatives_content(self.model),
             **(_model_content(self.description) if self.description else {}),
         }
 
@@ -156,13 +157,6 @@ def write_report(
     partition = rows, model.preparation_, labels, "the data", row_names, description
     profile = Profile([rows] if described is None else [described, rows], labels)
     Report(*partition, profile, facts, notes, *rules).write(path)
-
-
-def _alternatives_content(model: Any) -> dict[str, Any]:
-    best_first = levels(model)
-    ordered = sorted(best_first, key=lambda level: level.n_clusters)
-    drawing = ordered and lay_out([level.labels for level in ordered], model.labels_)
-    return {"levels": ordered, "nesting": drawing}
 
 
 def _model_content(description: Description) -> dict[str, Any]:

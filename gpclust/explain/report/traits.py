@@ -56,7 +56,8 @@ class Trait(NamedTuple):
         own, whole = self.figure(group), self.figure(ALL)
         if self.levels is not None or not isinstance(self.column, Amounts):
             return own - whole
-        values = self.column.thinned
+        values = self.column.ordered[ALL]
+        values = values[:: -(-len(values) // _MOST_ROWS)]
         return 0.0 if np.isnan(own) else np.mean(np.sign(own - values) - np.sign(whole - values))
 
 
@@ -85,14 +86,13 @@ def cluster_marks(
     """For each of `groups`, the most telling first. Of columns that restate each other, one."""
     found: list[list[Mark]] = [[] for _ in groups]
     for column in columns if len(profile.clusters) > 1 else ():
-        ordered = np.sort(column.values[~np.isnan(column.values)])
         for marks, group in zip(found, groups, strict=True):
             rest = 1 - profile.sizes[group] / len(column.values)
             marks.append(Mark(Trait(column, ()), (column.gaps[group] - column.gaps[ALL]) / rest))
             if isinstance(column, Shares):
                 marks.append(_levels_mark(column, group, rest))
             elif isinstance(column, Amounts) and column.gaps[group] < 1:
-                marks.append(_range_mark(column, group, profile.members[group], ordered))
+                marks.append(_range_mark(column, group, profile.sizes[group]))
     rows = np.concatenate([_some(profile.members[group]) for group in groups])
     return [list(_distinct(marks, rows)) for marks in found]
 
@@ -118,14 +118,14 @@ def _levels_mark(column: Shares, group: int, rest: float) -> Mark:
     return Mark(Trait(column, tuple(column.levels[chosen])), gains[chosen].sum())
 
 
-def _range_mark(column: Amounts, group: int, rows: np.ndarray, ordered: np.ndarray) -> Mark:
+def _range_mark(column: Amounts, group: int, size: int) -> Mark:
     """Gaps, being a trait of their own, are no evidence."""
-    own = np.sort(column.values[rows])
-    own, (least, low, _, high, most) = own[~np.isnan(own)], column.quantiles[group]
+    own, ordered = column.ordered[group], column.ordered[ALL]
+    least, low, _, high, most = column.quantiles[group]
     lows, highs = [least, low, -np.inf, -np.inf, least], [np.inf, np.inf, high, most, most]
     inside, whole = (v.searchsorted(highs, "right") - v.searchsorted(lows) for v in (own, ordered))
     outside = (whole - inside) / max(len(ordered) - len(own), 1)
-    contrasts = (inside / len(own) - outside) * len(own) / len(rows)
+    contrasts = (inside / len(own) - outside) * len(own) / size
     # A range with two ends is harder to take in, so it must be clearly better.
     best = (contrasts - [0, 0, 0, 0, _LEAST_GAIN]).argmax()
     return Mark(Trait(column), contrasts[best], lows[best], highs[best])

@@ -267,19 +267,14 @@ def _fills(preparation: Preparation) -> np.ndarray:
 
 def _counted(lists: list[Rules], table: SearchTable, places: np.ndarray) -> list[Rules]:
     """With their figures, given each row's place among the classes, or -1."""
-    is_labelled, counted = places >= 0, []
-    numbers, places = np.asfortranarray(table.numbers), places[is_labelled]  # Tests read columns.
-    sizes = np.bincount(places).tolist()
+    numbers, counted = np.asfortranarray(table.numbers), []  # Tests read columns.
+    width = places.max() + 2  # The rows without a label are counted first, and dropped.
     for rules in lists:
-        taken = rules_taken(rules, numbers, table.fills)[is_labelled]
-        is_right = np.array([rule.label for rule in rules])[taken] == places
-        counts = (
-            np.bincount(part, minlength=len(rules)).tolist() for part in (taken, taken[is_right])
-        )
-        counted.append(
-            tuple(
-                Rule(rule.conditions, rule.label, n, right / sizes[rule.label], right / max(n, 1))
-                for rule, n, right in zip(rules, *counts, strict=True)
-            )
-        )
+        cells = rules_taken(rules, numbers, table.fills) * width + (places + 1)
+        counts = np.bincount(cells, minlength=len(rules) * width).reshape(-1, width)[:, 1:]
+        sizes, figures = counts.sum(axis=0).tolist(), []
+        for (conditions, label, *_), taken in zip(rules, counts.tolist(), strict=True):
+            n, right = sum(taken), taken[label]
+            figures.append(Rule(conditions, label, n, right / sizes[label], right / max(n, 1)))
+        counted.append(tuple(figures))
     return counted

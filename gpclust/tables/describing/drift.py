@@ -13,9 +13,6 @@ import pandas as pd
 from gpclust.tables.describing.showing import percent, shown
 from gpclust.tables.estimators import TakesTables
 from gpclust.tables.preparation import Preparation
-from gpclust.tables.scaling import Scaling
-from gpclust.tables.schema import Rows
-from gpclust.tables.table import medians_of
 
 # About what a bell-shaped column shows when it moves by 0.4 standard deviations.
 _LEAST_SHIFT = 0.15
@@ -38,20 +35,7 @@ def drift(model: TakesTables, numbers: np.ndarray) -> pd.DataFrame:
     into words. A model without its rows has only their medians to go by, and so sees less.
     """
     n_fitted = len(getattr(model, "labels_", ())) or _UNKNOWN_SIZE
-    return _drift(model.preparation_, getattr(model, "rows_", None), n_fitted, numbers)
-
-
-def drift_between(old: Rows, new: Rows) -> pd.DataFrame:
-    """As `drift`, for two tables that one schema has read."""
-    width = sum(len(column.kind.features("")) for column in old.schema.sources)
-    preparation = Preparation(old.schema, Scaling.identity(width), False, medians_of(old.numbers))
-    return _drift(preparation, preparation.apply(_some(old.numbers)), len(old), new.numbers)
-
-
-def _drift(
-    preparation: Preparation, rows: np.ndarray | None, n_fitted: int, numbers: np.ndarray
-) -> pd.DataFrame:
-    numbers = _some(numbers)
+    preparation, rows, numbers = model.preparation_, getattr(model, "rows_", None), _some(numbers)
     if rows is None:
         shifts, sources = _from_medians(preparation, numbers), np.arange(numbers.shape[1])
     else:

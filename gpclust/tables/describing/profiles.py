@@ -27,7 +27,6 @@ QUANTILES = {
 }
 # Up to this many different whole numbers are flags, grades or small counts.
 _FEW = 7
-_MOST_THINNED = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,7 @@ class Amounts(ColumnProfile):
 
     quantiles: np.ndarray
     means: np.ndarray
-    thinned: np.ndarray  # every so many of all the values, in order
+    ordered: list[np.ndarray]  # each group's values, without the gaps
 
     def show(self, number: float) -> str:
         return shown(number, self.kind, np.ptp(self.quantiles[ALL]))
@@ -136,11 +135,10 @@ class Profile:
         if are_few or isinstance(kind, Category | Ordered):
             counts = np.diff([group.searchsorted(levels, "right") for group in known], prepend=0)
             return Shares(name, kind, values, gaps, levels, counts / sizes[:, None])
-        known = [group if len(group) else np.array([np.nan]) for group in known]
-        quantiles = np.array([_quantiles(group) for group in known])
-        means = np.array([group.mean() for group in known])
-        thinned = known[ALL][:: -(-len(known[ALL]) // _MOST_THINNED)].copy()
-        return Amounts(name, kind, values, gaps, quantiles, means, thinned)
+        filled = [group if len(group) else np.array([np.nan]) for group in known]
+        quantiles = np.array([_quantiles(group) for group in filled])
+        means = np.array([group.mean() for group in filled])
+        return Amounts(name, kind, values, gaps, quantiles, means, known)
 
 
 def _quantiles(ordered: np.ndarray) -> list[float]:

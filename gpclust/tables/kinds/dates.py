@@ -106,4 +106,6 @@ def are_dates(cells: Cells) -> bool:
         return True
     if not cells.stores_text or cells.is_mostly_numbers or cells.is_gap.all():
         return False
-    return bool(matches(cells.text.filter(~cells.is_gap), DATE).mean() >= 0.9)
+    text = cells.text.filter(~cells.is_gap)
+    # Digits are looked for first, since DATE takes milliseconds to compile.
+    return all(matches(text, pattern).mean() >= 0.9 for pattern in (r"(?s).*\d.*", DATE))
