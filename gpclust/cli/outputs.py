@@ -122,7 +122,7 @@ def profile_csv(profile: "pd.DataFrame") -> str:
 def _clusters(labels: "np.ndarray", names: Mapping[int, str]) -> dict[str, list[Any]]:
     """Each row's cluster and, if the user has named any, its name. Rules may give text."""
     clusters = [as_text(k) if isinstance(k, str) else k for k in labels.tolist()]
-    named = {"name": [as_text(names.get(k, "")) for k in clusters]} if names else {}
+    named = {"name": [as_text(names.get(k, "")) for k in labels.tolist()]} if names else {}
     return {"cluster": clusters, **named}
 
 

@@ -76,7 +76,7 @@ def mixture(points: np.ndarray, labels: np.ndarray, is_tied: bool) -> np.ndarray
     n_rows, width = points.shape
     ridge = (_RIDGE * points.var(axis=0).mean() or 1.0) * np.eye(width)
     scatter, terms = points.T @ points, np.ascontiguousarray(points.T, np.float32)
-    squares = [] if is_tied else terms[:, None] * terms
+    squares = terms[: 0 if is_tied else width, None] * terms
     # The logarithm of each Gaussian's density is a weighted sum of these.
     terms = np.vstack([np.ones(n_rows, np.float32), terms, *squares])
     shares = (np.arange(labels.max() + 1)[:, None] == labels).astype(np.float32)

@@ -59,7 +59,7 @@ class Members:
     ) -> np.ndarray:
         """The mean distance to the nearest members of a row's cluster, and of the next best."""
         result = np.full((2, len(points)), np.inf)
-        rows = np.require(points, np.float64, "CW"), labels.astype(np.intp)
+        rows = np.require(points, np.float64, ["C", "W"]), labels.astype(np.intp)
         with Threads(n_jobs) as threads:
             threads.share(partial(_measure, self._points, self._ends, *rows, result), len(points))
         return result

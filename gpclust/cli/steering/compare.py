@@ -11,7 +11,7 @@ from gpclust.runtime.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gpclust.tables.table import Table
+    from gpclust.formats.fit_table import FitTable
 
 
 def add_command(subparsers: argparse._SubParsersAction) -> None:
@@ -51,7 +51,7 @@ def _compare(args: argparse.Namespace) -> None:
         tell(f"{comparison}\nWrote {path}.")
 
 
-def _ids(table: "Table", column: str, folder: Path) -> "pd.Series":
+def _ids(table: "FitTable", column: str, folder: Path) -> "pd.Series":
     from gpclust.tables.raw.finding import name_among
 
     try:
