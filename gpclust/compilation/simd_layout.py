@@ -47,7 +47,8 @@ def transposed(_: Any, groups: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         after = [builder.extract_value(values[0], place) for place in range(groups.count)]
         if groups.count == LANES:
-            after = [_pick(builder, *after[place::GROUP], range(LANES)) for place in range(GROUP)]
+            pairs = zip(after[:GROUP], after[GROUP:], strict=True)
+            after = [_pick(builder, low, high, range(LANES)) for low, high in pairs]
         for apart, *patterns in _SWAPS:
             before, after = after, []
             for place in range(GROUP):

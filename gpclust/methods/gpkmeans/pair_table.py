@@ -153,9 +153,9 @@ def _sort_sums(scratch: _Scratch, count: int, longest: int) -> None:
     for length in range(longest):
         ranks[length + 1] += ranks[length]
     for number in range(count):
-        length = np.uint64(scratch.sums[number].length)
-        scratch.order[np.uint64(ranks[length])] = number
-        ranks[length] += 1
+        own = np.uint64(scratch.sums[number].length)
+        scratch.order[np.uint64(ranks[own])] = number
+        ranks[own] += 1
 
 
 @helper

@@ -38,7 +38,7 @@ class FeatureSettings(NamedTuple):
 class FeatureProblem:
     """A row of scores is the objective, signed so that higher is better, and the clusters.
 
-    Rows are kept in `order`, along the spanning tree, so that those in a tile tend to be close.
+    Rows are kept in `order`, along the spanning tree, so that a cluster is a few long runs of them.
     """
 
     def __init__(
