@@ -70,7 +70,7 @@ def generations(n_rows: int = 10_000) -> None:
     X = ellipsoids(n_rows)
     for name, source in versions():
         before = _gain_of_two(_plain_loop)
-        one, two = (call_under(source, "benchmarks.parallel.farmed", X, n) for n in (1, 2))
+        one, two = (call_under(source, "benchmarks.parallel:farmed", X, n) for n in (1, 2))
         print(
             f"{name}, 2 workers on the generations of {n_rows:,} x 50: {one / two:.2f}x "
             f"({one:.1f} s on 1, {two:.1f} s on 2); a plain loop gained {before:.2f}x before "

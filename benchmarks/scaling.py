@@ -33,7 +33,7 @@ def check() -> None:
     for name, source in versions():
         counts = WORKERS if source == ROOT else WORKERS[-1:]
         plan = (X, SEARCH, counts, FITS, RUNS, source == ROOT)
-        found[name] = call_under(source, "benchmarks.waiting_workers.measure", *plan)
+        found[name] = call_under(source, "benchmarks.waiting_workers:measure", *plan)
     ours, theirs = found["checkout"], found.get("release 2", {})
     print(f"{'Cost':<22}{'measured':>10}{'in model':>10}")
     for name, value in ours["costs"].items():

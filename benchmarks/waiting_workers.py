@@ -3,6 +3,8 @@
 `benchmarks.scaling` runs this under each version of the package, so it uses only what both have.
 """
 
+import gzip
+import json
 import math
 import pickle
 import tempfile
@@ -24,8 +26,8 @@ from gpclust.execution.connection import cluster_client
 from gpclust.execution.farm import farm_scorer
 from gpclust.execution.monitor import ClusterMonitor
 from gpclust.execution.tasks import run_tasks
-from gpclust.formats.stored_runs import write_json
 from gpclust.gp.population import Population
+from gpclust.runtime.files import atomic_path
 
 # Linking and measuring an individual takes about as long as this many nodes.
 NODES_AN_INDIVIDUAL = 3
@@ -101,8 +103,9 @@ def whole_runs(client: Client, record: dict, n_runs: int, seconds: float) -> Non
     """Each result is stored in two files, as in a study."""
     with tempfile.TemporaryDirectory() as folder:
         for _, result in run_tasks(client, wait_and_return, record, [seconds] * n_runs):
-            write_json(Path(folder, "run.json.gz"), result)
-            write_json(Path(folder, "scores.json"), {})
+            for name, content in (("run", result), ("scores", {})):
+                with atomic_path(Path(folder, name)) as draft:
+                    draft.write_bytes(gzip.compress(json.dumps(content).encode(), 3))
 
 
 class Spent(NamedTuple):
