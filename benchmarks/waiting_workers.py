@@ -152,7 +152,7 @@ def costs_of(fit: RecordedFit, client: Client, n_workers: int) -> dict[str, floa
         "LATENCY_SECONDS": one.clock,
         "REPEATS": 1 + math.log(slowest / sum(map(work_in, batches)), 16),
         "SCHEDULER_SECONDS": runs.scheduler / n_runs,
-        "STORING_SECONDS": runs.client / n_runs,
+        "STORING_SECONDS": (runs.clock - runs.scheduler) / n_runs,
     }
 
 

@@ -19,8 +19,9 @@ PART_SECONDS, BYTE_SECONDS, LATENCY_SECONDS = 0.0005, 3.4e-9, 0.002
 REPEATS = 0.27
 # So that one quick generation does not leave the next to a single worker.
 FEWEST_PARTS = 4
-# A whole run: the time of the scheduler, of the job that stores it, and of its worker's wait.
-SCHEDULER_SECONDS, STORING_SECONDS, TASK_LATENCY_SECONDS = 0.0034, 0.0047, 0.01
+# A whole run: the time of the scheduler, of the job that stores it, which mostly waits for the
+# disk, and of its worker's wait for the next.
+SCHEDULER_SECONDS, STORING_SECONDS, TASK_LATENCY_SECONDS = 0.0034, 0.012, 0.01
 
 
 class Load(NamedTuple):
