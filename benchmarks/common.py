@@ -84,7 +84,7 @@ def versions() -> Iterator[tuple[str, Path]]:
 
 
 def call_under(source: Path, function: str, *arguments: Any) -> Any:
-    """Call a benchmark's function, named as module:name, in a process with that folder's gpclust."""
+    """Call a benchmark's `module:function` in a process that has that folder's gpclust."""
     program = (
         "import pathlib, pickle, pkgutil, sys; file = pathlib.Path(sys.argv[2]); "
         "result = pkgutil.resolve_name(sys.argv[1])(*pickle.loads(file.read_bytes())); "

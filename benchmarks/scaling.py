@@ -42,7 +42,7 @@ def check() -> None:
         print(f"{name}: checking a worker's code takes the scheduler {own['look'] * 1e3:.2f} ms")
 
     print(f"{'Seconds':<22}{'workers':>8}{'measured':>10}{'modelled':>10}{'ratio':>8}  release 2")
-    cases = {}
+    cases: dict[tuple, tuple[str, float]] = {}
     for (each, seconds), n in product(RUNS, WORKERS):
         modelled = whole_runs_seconds([seconds] * each * n, n)
         cases["runs", each, seconds, n] = f"{each} runs each, of {seconds} s", modelled

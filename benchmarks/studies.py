@@ -85,7 +85,7 @@ def cost_model() -> None:
         method.with_parameters(method.warm_up or {}).build(0, 2).fit(*few)
         print(f"{name:<16}", end="")
         for X, y in list(data.values())[: len(data) - name.startswith(WITHOUT_LARGEST)]:
-            size = costs.Size(*X.shape, len(set(y)))
+            size = costs.Size(len(X), X.shape[1], len(set(y)))
             _, measured = timed(
                 method.build(0, size.n_clusters).fit, X, *[y] * method.tuned_on_labels
             )

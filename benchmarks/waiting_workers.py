@@ -169,7 +169,8 @@ def measure(
     forkserver.set_forkserver_preload([__name__])
     forkserver.ensure_running()
     dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})
-    fit, most, found = RecordedFit(X, search), max(worker_counts), {}
+    fit, most = RecordedFit(X, search), max(worker_counts)
+    found: dict[object, Any] = {}
     with (
         cluster_client(most) as owner,
         # With an event loop of its own, its time can be told from the scheduler's.
