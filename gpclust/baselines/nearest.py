@@ -1,5 +1,6 @@
 """Models that carry a baseline's partition over to new rows, since it has no formulas to save."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -68,6 +69,7 @@ def nearest_model(X: ArrayLike, labels: np.ndarray, scale: bool, has_centres: bo
     """Centres, if the method has them and they give these labels; else the rows themselves."""
     if has_centres:
         model = NearestCentre(scale).fit(X, labels)
-        if np.array_equal(model.predict(X), labels):
-            return model
+        with warnings.catch_warnings(action="ignore"):  # The fit has told of these rows' gaps.
+            if np.array_equal(model.predict(X), labels):
+                return model
     return NearestRow(scale).fit(X, labels)

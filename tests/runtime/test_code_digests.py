@@ -164,7 +164,8 @@ def test_a_digest_is_the_same_from_a_cache_that_is_empty_full_or_damaged(tmp_pat
 
     uncached = digest(None)
     assert digest(tmp_path) == digest(tmp_path) == uncached
-    assert (files := list(tmp_path.glob("modules/*")))
+    files = list(tmp_path.glob("modules/*"))
+    assert files
     for file in files:
         file.write_bytes(file.read_bytes()[:50])
     assert digest(tmp_path) == uncached

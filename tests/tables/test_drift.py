@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gpclust.baselines.nearest import NearestCentre, NearestRow
+from gpclust.baselines.nearest import NearestCentre, NearestRow, nearest_model
 from gpclust.tables.describing.drift import drift
 from gpclust.tables.inputs import training_rows
 from gpclust.tables.options import ReadOptions
@@ -55,3 +55,9 @@ def test_a_models_rows_also_show_shifts_in_categories_tails_and_gaps():
         "complaints": f"40% are over 0, against {(old.complaints > 0).mean():.0%}",
         "spend": "100% are missing",
     }
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_training_rows_gaps_are_not_reported_as_new():
+    rows = training_rows(customers(40, 0), ReadOptions(categories=True, missing="impute"))[0]
+    assert nearest_model(rows, np.arange(40), scale=True, has_centres=True).n_clusters_ == 40

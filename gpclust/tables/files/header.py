@@ -146,9 +146,8 @@ def _lacks_first_name(head: Head, row: int) -> bool:
     """Row names need none. But they never repeat, and are no fractions."""
     j = head.used[0]
     cells, forms = head.grid.columns[j][row + 1 :], head.forms[row + 1 :, j]
-    return head.forms[row, j] == EMPTY and (
-        len(cells.unique()) < len(cells) or (forms > WHOLE).any()
-    )
+    repeats = len(cells.unique()) < len(cells)
+    return bool(head.forms[row, j] == EMPTY and (repeats or (forms > WHOLE).any()))
 
 
 def _refuse_short_header(head: Head, start: int) -> None:
