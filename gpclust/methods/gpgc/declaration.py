@@ -13,6 +13,7 @@ TRAITS = Traits(
     cost_changes=(
         ("crossover", "random-index", {"seconds": 2.3}),
         ("crossover", "same-index", {"seconds": 1.7}),
+        ("objective", "subspace", {"seconds": 60.0, "rows": 1.0, "features": 0.6}),
     ),
 )
 _gpgc = partial(Method, "gpclust.methods.gpgc.GPGC", traits=TRAITS)
@@ -23,4 +24,5 @@ METHODS = {
     "gpgc-ric": _gpgc({"n_trees": 7, "max_depth": 5, "crossover": "random-index"}),
     "gpgc-sic": _gpgc({"n_trees": 7, "max_depth": 5, "crossover": "same-index"}),
     "gpgc-aic": _gpgc({"n_trees": 7, "max_depth": 5, "crossover": "all-index"}),
+    "gpgc-subspace": _gpgc({"objective": "subspace", "n_candidates": 40}),
 }

@@ -1,9 +1,9 @@
 """GPGC, as published by Lensen, Xue and Zhang (Evolutionary Computation, 2020)."""
 
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -29,8 +29,10 @@ from gpclust.methods.graph.replay import LinkReplay
 from gpclust.methods.objectives.cases import FitnessByRow
 from gpclust.methods.objectives.front import FRONT_FIELDS, Judge, Judged
 from gpclust.methods.objectives.partitions import PartitionScorer, takes_outputs
+from gpclust.methods.objectives.subspace import DescriptionSaved
 from gpclust.models.protocol import LinkToCandidate, Structure
-from gpclust.runtime.sklearn_internals import at_least, parameter
+from gpclust.runtime.errors import InputError
+from gpclust.runtime.sklearn_internals import StrOptions, at_least, parameter
 from gpclust.runtime.threads import thread_count
 
 
@@ -60,9 +62,11 @@ class GPGC(PairModel[GraphProblem]):
         By default the paper's: add, sub, mul, div, absadd, abssub, max, min and ifpos. There are
         also sqrt, log, exp, square, abs, neg, tanh, sin and cos. One listed twice is drawn twice
         as often. docs/extending.md has more on this and the next seven.
-    objective : callable, optional
-        `objective(X, labels)`, or with a third parameter for the neighbour tables, on the scaled
-        rows. It returns a number or a tuple of them, to be maximised in place of the fitness.
+    objective : "subspace" or callable, optional
+        What to maximise in place of the fitness. "subspace" suits clusters that are each tight in
+        only some columns; give it `n_candidates=40`.
+        Your own is `objective(X, labels)`, or has a third parameter for the neighbour tables. It
+        gets the scaled rows, and returns a number or a tuple of them.
         A parameter named `outputs` gets the trees' values, as (rows, candidates, trees).
     parsimony : float
         Each node of an individual makes its objective worse by this share. Try 1e-4 to 1e-2.
@@ -137,6 +141,10 @@ class GPGC(PairModel[GraphProblem]):
     """
 
     n_neighbors: int = parameter(CONNECTEDNESS_NEIGHBORS, at_least(1))
+    _: KW_ONLY
+    objective: str | Callable[..., Any] | None = parameter(
+        None, StrOptions({"subspace"}), callable, None
+    )
 
     traits = TRAITS
     saved_fields: ClassVar[Mapping[str, fields.Field]] = {
@@ -153,7 +161,7 @@ class GPGC(PairModel[GraphProblem]):
         tables, features = 48 * width, 20 * n_features
         choices = 2 * self.population_size * (1 + (width > 256))
         linking = n_rows * (tables + features + choices + 200 * thread_count(self.n_jobs))
-        if self.objective and takes_outputs(self.objective):
+        if callable(self.objective) and takes_outputs(self.objective):
             return linking + self._outputs_bytes(n_rows, n_features)
         return linking
 
@@ -164,8 +172,7 @@ class GPGC(PairModel[GraphProblem]):
         tables = ensure_tables(X, width := max(n_candidates, self.n_neighbors), tables, self.n_jobs)
         scorer = by_outputs = None
         if self._has_scorer():
-            objective = self.objective or FitnessByRow(tables, self.n_neighbors)
-            scorer = PartitionScorer(objective, X, tables, width, self._n_cases())
+            scorer = PartitionScorer(self._objective(X, tables), X, tables, width, self._n_cases())
         if scorer and scorer.takes_outputs:
             candidates = tables.indices[:, :n_candidates]
             terminals = terminals_of_pairs(X, columns, candidates)
@@ -184,6 +191,16 @@ class GPGC(PairModel[GraphProblem]):
             self.aggregate,
             by_outputs,
         )
+
+    def _has_scorer(self) -> bool:
+        return self.objective == "subspace" or super()._has_scorer()
+
+    def _objective(self, X: np.ndarray, tables: NeighborTables) -> Callable[..., Any]:
+        if not isinstance(self.objective, str):
+            return self.objective or FitnessByRow(tables, self.n_neighbors)
+        if self._n_cases():
+            raise InputError('objective="subspace" has no cases for selection="lexicase".')
+        return DescriptionSaved(X)
 
     def _judge(self, X: np.ndarray, problem: GraphProblem, grammar: Grammar) -> Judge:
         candidates = problem.candidates().indices

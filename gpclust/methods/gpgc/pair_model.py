@@ -37,7 +37,7 @@ class PairModel(ObjectiveClusterer[OwnProblem]):
     n_candidates: int | None = parameter(None, at_least(1), None)
     _: KW_ONLY
     aggregate: str = parameter("sum", StrOptions({*AGGREGATES}))
-    objective: Callable[..., Any] | None = parameter(None, callable, None)
+    objective: str | Callable[..., Any] | None = parameter(None, callable, None)
 
     _caches = ("_index", "_candidates")
 
