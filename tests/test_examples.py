@@ -58,6 +58,7 @@ CHECKS = {
     "docs/datasets.md": lambda names: names["X"].shape[1] == 50,
     "docs/example.md": lambda names: names["found"].cluster.nunique() == 3,
     "docs/files.md": lambda names: names["table"].X.tolist() == [[1.5, 20], [2.25, 31]],
+    "docs/new-methods.md": lambda names: names["model"].n_clusters_ == 4,
     "docs/results.md": lambda names: len(names["best"]["formulas"]) == 7,
     "docs/rules.md": lambda names: names["rules"].agreement_ > 0.8,
     "docs/trust.md": lambda names: names["model"].verdict_ != "none",
@@ -146,7 +147,9 @@ class Reader:
             shutil.copytree(STORED / "fits/mixed", "my-fit", dirs_exist_ok=True)
         if "mine.purity" in code:
             Path("mine.py").write_text(SCORES)
-        if "FOLDER" in code and "replication" in code:
+        if "examples/study.yaml" in code:
+            shutil.copytree(ROOT / "examples", "examples")
+        if "FOLDER" in code and ("replication" in code or "examples/" in code):
             Path("FOLDER").symlink_to(self._fixture("published_data"))
         elif "FOLDER" in code and not Path("FOLDER").exists():
             Path("FOLDER/real").mkdir(parents=True)
