@@ -119,10 +119,10 @@ def _copy_reachable(
     count = 0
     for number in range(len(nodes)):
         if numbers[number]:
-            kept[count] = nodes[number]
+            # Its number comes first, since node 0 is its own argument past its arity.
+            kept[count], numbers[number] = nodes[number], count
             for place in range(3):
                 kept[count].arguments[place] = numbers[nodes[number].arguments[place]]
-            numbers[number] = count
             count += 1
     for tree in range(len(roots)):
         roots[tree] = numbers[roots[tree]]
