@@ -36,7 +36,6 @@ experiments:
     methods: [gpgc-aic]
     grid: {n_trees: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]}
     reference: gpgc-aic(n_trees=7)
-    seeds: 10
     tables: [summary, sweep]
     figures: [sweep]
   examples: # Figures 5 to 8
@@ -48,7 +47,6 @@ experiments:
   subspace: # Figure 10
     datasets: [D05, D10, D15, D20, D25, D50, D75, S1500, S2500, S3500, S4500, S5500]
     methods: [gpgc-aic, gpgc-st, proclus, doc]
-    seeds: 5
     tables: [summary, comparison]
     figures: [ari_by_size]
   features: # Table 1 of the paper on feature construction

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from gpclust.analysis.outputs import DEFAULT_OUTPUTS, Outputs, experiment_files
+from gpclust.runtime.digests import text_digest
 from gpclust.runtime.errors import InputError
 from gpclust.study.config.dataset import Dataset, check_dataset_definitions, named_datasets
 from gpclust.study.config.globs import with_files
@@ -80,8 +81,11 @@ class Study:
         asked = _by_name(s for e in experiments for s in e.scores).values()
         self.scores = [score for score in asked if not is_recorded(score.name)]  # to work out
         self.scores += dict.fromkeys(score for e in experiments for score in e.tracked)
-        for name in {v.name for e in experiments if e.tracked for v in e.variants}:
-            self.variants[name] = self.variants[name].tracked()
+        # A fit is tracked under all its names, so that it is still done once.
+        tracked = {text_digest(*v.settings) for e in experiments if e.tracked for v in e.variants}
+        for name, variant in self.variants.items():
+            if text_digest(*variant.settings) in tracked:
+                self.variants[name] = variant.tracked()
         size = sum(len(e.datasets) * len(e.variants) * len(e.seeds) for e in experiments)
         if size > MAX_RUNS:
             raise config_error("", f"the study has {size:,} runs; the limit is {MAX_RUNS:,}")

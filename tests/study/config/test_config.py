@@ -371,14 +371,17 @@ def test_the_papers_experiments_are_defined_in_full(name):
         sizes.items()
         >= {
             "crossover": (17, 4, 30),
-            "baselines": (17, 7, 30),
+            "baselines": (17, 8, 30),
             "trees": (17, 10, 30),
             "subspace": (12, 4, 30),
             "features": (6, 5, 30),
+            "gpgc_control": (17, 2, 30),
+            "gpkm_control": (6, 2, 30),
         }.items()
     )
     assert {v.method.parameters["max_depth"] for v in study.experiments["trees"].variants} == {5}
-    assert {dataset.generated for dataset in study.datasets.values()} == {name == "paper"}
+    for dataset in study.datasets.values():
+        assert dataset.generated == (name == "paper" or dataset.name.endswith("-ours"))
     for variant in study.variants.values():
         variant.check_parameters()
 
