@@ -42,13 +42,8 @@ docs: install ## The manual as a site, in build/site/
 bench: install ## The benchmarks in BENCHMARKS; over an hour, on a quiet machine
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || exit; done
 
-record: install ## Copy the tables that the manual cites from results/, and draw the README's picture
-	for table in docs/tables/*-*.md; do \
-		name=$$(basename $$table); experiment=results/replication/experiments/$${name%%-*}; \
-		for made in $$experiment/tables/$${name#*-} $$experiment/tables/*/$${name#*-}; do \
-			if [ -f $$made ]; then sed '1s/^## /# /' $$made >$$table; fi; \
-		done; \
-	done
+record: install ## Make the manual's tables and figures from results/, and draw the README's picture
+	$(BIN)/python -m docs.record
 	if [ -d results/real ]; then $(BIN)/python -m benchmarks.real_study >docs/tables/real.md; fi
 	$(BIN)/python -m docs.picture
 

@@ -1,12 +1,9 @@
 """Each claim of the two papers, judged by the runs of the replication.
 
-    python -m docs.verdicts [RESULTS_FOLDER]
-
 A claim's effect is a mean over files of the difference between two methods' means over seeds. Its
 95% interval is Student's, over the files, so it allows for other files as well as other seeds.
 """
 
-import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -142,7 +139,9 @@ def findings(folder: str) -> Iterator[Finding]:
     listed = pd.read_parquet(f"{folder}/experiments.parquet")
     listed = listed[["experiment", "dataset", "method", "seed"]]
     runs = listed.merge(pd.read_parquet(f"{folder}/runs.parquet"))
-    for claim in CLAIMS:
+    # The results gain one experiment at a time.
+    finished = set(runs.experiment)
+    for claim in (claim for claim in CLAIMS if claim.experiment in finished):
         for measure in claim.measures:
             yield judged(claim, measure, runs[runs.experiment == claim.experiment])
     for text, experiments, optics in (
@@ -151,7 +150,8 @@ def findings(folder: str) -> Iterator[Finding]:
         ("The same, with scikit-learn's OPTICS", ["baselines", "wide_baselines"], "optics"),
     ):
         is_among = runs.experiment.isin(experiments) & runs.method.isin([*AIC, *RIVALS, optics])
-        yield most_wins(text, runs[is_among])
+        if finished.issuperset(experiments):
+            yield most_wins(text, runs[is_among])
 
 
 def table(folder: str) -> str:
@@ -162,7 +162,3 @@ def table(folder: str) -> str:
 
 def _fewest_seeds(runs: pd.DataFrame) -> int:
     return int(runs[~runs.deterministic].groupby(["dataset", "method"]).size().min())
-
-
-if __name__ == "__main__":
-    print(table(sys.argv[1] if sys.argv[1:] else "results/replication"))

@@ -155,7 +155,11 @@ class Reader:
             Path("FOLDER/real").mkdir(parents=True)
             Path("FOLDER/real/one.csv.gz").write_bytes(gzip.compress(b"a,class\n1,x\n2,y\n"))
         lines = (line.partition("#")[0] for line in code.splitlines())
-        if any("results/" in line for line in lines) and not Path("results/quick").exists():
+        if "results/replication" in code:
+            Path("results/replication").mkdir(parents=True, exist_ok=True)
+            for path in ROOT.glob("results/replication/*.parquet"):
+                shutil.copy(path, "results/replication")
+        elif any("results/" in line for line in lines) and not Path("results/quick").exists():
             for root, name in (("", "quick"), ("", "mine"), ("", "old"), ("theirs", "mine")):
                 copy_study(self._fixture("small_study"), Path(root), name)
 
