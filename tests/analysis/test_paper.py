@@ -9,6 +9,7 @@ from matplotlib.text import Text
 
 from gpclust.analysis.catalog import FIGURE_MAKERS
 from gpclust.analysis.figures import box_plots, critical_difference
+from gpclust.analysis.figures.panels import Panel, panel_figure
 from gpclust.analysis.figures.style import paper_style
 from gpclust.analysis.latex import to_fragment
 from gpclust.analysis.outputs import DEFAULT_OUTPUTS, TABLES
@@ -194,3 +195,9 @@ def test_the_critical_distance_is_drawn_to_scale(tmp_path):
         made("ranks", own).frame["critical_difference"][0]
     )
     assert [text.get_text() for text in axes.texts] == ["CD = 1.25"]
+
+
+def test_a_short_title_is_not_broken_to_keep_a_figure_in_one_column():
+    with paper_style():
+        _, axes = panel_figure([Panel("10d10cGaussian", "x", "y")] * 13, {"a": {}}, ["Title"])
+    assert {own.get_title() for own in axes} == {"10d10cGaussian"}

@@ -16,6 +16,7 @@ MOST_PANELS = 60
 _MOST_IN_LEGEND = 24
 # In inches. The tallest figure leaves room for a caption on a page of LaTeX's article class.
 _TALLEST, _AXIS, _HANDLE, _LOWEST_PANEL = 7.0, 0.3, 0.38, 0.6
+_SHORT_TITLE = 1.0
 
 
 class Panel(NamedTuple):
@@ -62,11 +63,16 @@ def panel_figure(
     panels = panels[:MOST_PANELS]
     grids = [(COLUMN_WIDTH, n) for n in (1, 2, 3)] + [(PAGE_WIDTH, n) for n in range(1, 7)]
     grids = [(width, n) for width, n in grids if width / n >= min(least_width, PAGE_WIDTH)]
-    # The first grid whose panels are not too flat, or else the densest.
-    for width, n_columns in grids:
-        n_rows = ceil(len(panels) / n_columns)
-        if n_rows * min(0.75 * width / n_columns, 2.4) <= _TALLEST - 1:
-            break
+    # The grids whose panels are not too flat, or else the densest.
+    grids = [
+        (width, n)
+        for width, n in grids
+        if ceil(len(panels) / n) * min(0.75 * width / n, 2.4) <= _TALLEST - 1
+    ] or grids[-1:]
+    # Of those, the first in which no short title is broken.
+    needed = _AXIS + min(max(inches(panel.title) for panel in panels), _SHORT_TITLE)
+    width, n_columns = next(((w, n) for w, n in grids if w / n >= needed), grids[0])
+    n_rows = ceil(len(panels) / n_columns)
     figure = Figure(figsize=(width, 0.001))
     add_legend(figure, series, title)
     titles = [fitted(panel.title, width / n_columns - _AXIS) for panel in panels]
