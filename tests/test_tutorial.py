@@ -29,7 +29,6 @@ def scripts(tmp_path, monkeypatch):
     """Writes the pages' files into the working directory, and gives their other Python blocks."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    sys.modules.pop("mine", None)  # Other tests have modules of this name.
     others = {PAGE: [], SEQUEL: []}
     kinds = [(page, language) for page in (PAGE, SEQUEL) for language in ("python", "yaml")]
     for page, language in (*kinds, (PAGE, "latex")):

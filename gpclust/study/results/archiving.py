@@ -15,7 +15,7 @@ from gpclust.analysis.writing import write_analysis
 from gpclust.formats.archives import CODE, checksum, pack
 from gpclust.formats.results import ResultTables, Row, read_results, replace_results
 from gpclust.methods.registry import METHODS
-from gpclust.runtime.digests import find_module, is_lost, users_sources
+from gpclust.runtime.digests import find_module, forget_sources, is_lost, users_sources
 from gpclust.runtime.errors import InputError
 from gpclust.runtime.file_sets import claim
 from gpclust.runtime.files import write_file
@@ -35,6 +35,7 @@ def archive(finder: DataFinder, out: Path, with_data: bool) -> list[str]:
     folder = finder.results
     tables, config = read_results(folder), read_config(folder)
     find_own_modules(folder)
+    forget_sources()  # This process may have read a module before an edit, or another of its name.
     paths, datasets = _import_paths(tables), tables["datasets"].to_pylist()
     modules = users_sources(*paths)
     config = {key: value for key, value in config.items() if key not in ("data_folder", "cluster")}

@@ -164,6 +164,15 @@ def test_without_the_flag_no_code_runs_and_without_the_data_nothing_is_verified(
     assert list(Path().iterdir()) == [] and "idea" not in sys.modules
 
 
+@pytest.mark.slow
+def test_an_archive_has_a_modules_source_as_it_is_now(author, reviewer, capsys):
+    for number, source in enumerate((IDEA, IDEA.replace("** power", "* power") + "X = 1\n")):
+        Path("idea.py").write_text(source)
+        assert main(["study", "archive", str(reviewer), "--out", f"{number}.zip"]) == 0
+        assert members(f"{number}.zip")["code/idea.py"] == source.encode()
+    assert "have changed since the runs" in capsys.readouterr().out
+
+
 def first(column, value):
     return {column: lambda rows: rows[column].mask(rows.index == 0, value)}
 
