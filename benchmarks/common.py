@@ -40,6 +40,7 @@ def sized(full: Value, tiny: Value) -> Value:
 
 
 ROOT = Path(__file__).resolve().parents[1]
+RELEASE_2 = "abcec32"
 SEEDS = sized(range(3), range(1))
 TINY_SEARCH = {"population_size": 32, "generations": 2}
 SEARCH = sized({}, TINY_SEARCH)  # Changes to the papers' parameters.
@@ -79,7 +80,7 @@ def versions() -> Iterator[tuple[str, Path]]:
     """The folders of this checkout and, unless all is tiny, of release 2."""
     yield "checkout", ROOT
     if sized(True, False):
-        with source_of("abcec32") as source:
+        with source_of(RELEASE_2) as source:
             yield "release 2", source
 
 

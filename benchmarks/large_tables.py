@@ -18,10 +18,10 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.common import ROOT, run_parts, sized, source_of
+from benchmarks.common import RELEASE_2, ROOT, run_parts, sized, source_of
 from benchmarks.large_data import clouds, embeddings
 
-RELEASE_2, SEED, MOST_SECONDS = "abcec32", 1, 120
+SEED, MOST_SECONDS = 1, 120
 FEWER_ROWS = sized(1, 200)  # Each number of rows below is divided by this.
 # Each runs in a new process, so that its peak memory is its own. A small fit first compiles it.
 HEAD = """

@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.common import ROOT, sized, source_of
+from benchmarks.common import RELEASE_2, ROOT, sized, source_of
 
 _READ = """
 import json, resource, sys, time, zlib
@@ -36,7 +36,7 @@ def read_with(source: Path, path: Path) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--commit", default="abcec32")
+    parser.add_argument("--commit", default=RELEASE_2)
     values = np.random.default_rng(0).normal(50, 20, (20, sized(1_000_000, 1000)))
     with source_of(parser.parse_args().commit) as earlier, tempfile.TemporaryDirectory() as folder:
         for spelling, columns in (("4 decimals", values.round(4)), ("all digits", values)):

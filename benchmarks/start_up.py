@@ -17,11 +17,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from benchmarks.common import ROOT, run_parts, sized, source_of
+from benchmarks.common import RELEASE_2, ROOT, run_parts, sized, source_of
 from benchmarks.large_data import clouds
 from gpclust.compilation.kernel_cache import cache_root
 
-RELEASE_2 = "abcec32"
 # A folder of its own, in which a new file shows that a timed run had to compile.
 WARM_CACHE = cache_root() / "start_up"
 
