@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,23 @@ def test_a_cluster_is_drawn_like_its_true_partner():
     assert maps.matched(np.full(9, -1), truth).tolist() == [-1] * 9
 
 
+def test_the_numbers_of_crowded_clusters_do_not_touch(tmp_path):
+    folder = tmp_path / "results/mine"
+    folder.mkdir(parents=True)
+    own = experiment(folder, {"a": {"kmeans": [0.3]}})
+    X = np.random.default_rng(0).random((len(TRUTH), 2))  # so all clusters have about one middle
+    write_data(tmp_path / "data/gone.parquet", X, TRUTH)
+    own.datasets["data_digest"] = array_digest(X)
+    own.datasets["n_features"] = 2
+    write_points(own)
+    figure = maps.draw(own)
+    figure.draw_without_rendering()
+    numbers = figure.axes[0].texts
+    assert sorted(int(number.get_text()) for number in numbers) == sorted(set(TRUTH))
+    for one, other in combinations(numbers, 2):
+        assert not one.get_window_extent().overlaps(other.get_window_extent())
+
+
 def test_maps_need_the_data_once(tmp_path):
     folder = tmp_path / "results/mine"
     folder.mkdir(parents=True)
@@ -92,7 +110,7 @@ def test_maps_need_the_data_once(tmp_path):
         ["Truth", "on all 5 features"],
         ["gpgc-st, seed 0", "K = 10, ARI 0.90", "on all 5 features"],
         ["kmeans, seed 0", "K = 10, ARI 0.30", "on all 5 features"],
-        ["Truth", "on the 2 features of gpgc-st"],
+        ["Truth", "on the 2 features", "of gpgc-st"],
         ["gpgc-st, seed 0", "K = 10, ARI 0.90", "on its 2 features"],
     ]
 

@@ -1,6 +1,6 @@
 """t-SNE maps of the true and the found clusters: the paper's Figures 7 and 8."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from math import ceil
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ CAPTION = (
 )
 _TITLE_INCHES = 1.45
 _MOST_NUMBERED = 50  # In a dense cluster the shapes merge, and in grey only a number tells.
+_DIGIT_WIDTH, _DIGIT_HEIGHT = 0.042, 0.075  # in the units of a map, which spans 0 to 1
 
 
 class _Panel(NamedTuple):
@@ -87,8 +88,8 @@ def _panels(experiment: Experiment, mapped: Collection[str]) -> tuple[list[_Pane
         if key not in mapped:
             continue
         if truth is not None:
-            whose = fitted(f"on the {own} of {run['method']}", _TITLE_INCHES)
-            on_own.append(_Panel(f"Truth\n{whose}", key, truth))
+            whose = fitted(f"of {run['method']}", _TITLE_INCHES)
+            on_own.append(_Panel(f"Truth\non the {own}\n{whose}", key, truth))
         on_own.append(_Panel(f"{title}\non its {own}", key, labels))
     return on_all, on_own
 
@@ -100,10 +101,29 @@ def _scatter(axes: Axes, points: pd.DataFrame, labels: np.ndarray) -> None:
         if index < 0:
             style |= {"color": "0.7", "marker": "."}
         axes.plot(own["x"], own["y"], **style)
-    clustered = points[shown >= 0].groupby(shown[shown >= 0])[["x", "y"]]
-    for label, own in clustered if clustered.ngroups <= _MOST_NUMBERED else ():
-        middle = own.iloc[(own - own.median()).abs().sum(axis=1).argmin()]
-        tag = axes.annotate(str(label), tuple(middle), (3, 2), textcoords="offset points", size=6)
+    for label, place in _number_places(points[["x", "y"]].to_numpy(), shown):
+        tag = axes.annotate(str(label), place, (3, 2), textcoords="offset points", size=6)
         tag.set_path_effects([withStroke(linewidth=1.8, foreground="white")])
     axes.set(xticks=[], yticks=[], xlim=(-0.04, 1.07), ylim=(-0.04, 1.07), aspect="equal")
     axes.spines[:].set(visible=True, color="0.8")
+
+
+def _number_places(
+    points: np.ndarray, labels: np.ndarray
+) -> Iterator[tuple[int, tuple[float, float]]]:
+    """Each cluster's most central point with room for its number, from the largest cluster down.
+
+    Two numbers that touch read as a third, so a cluster with no room goes without.
+    """
+    by_size = pd.Series(labels[labels >= 0]).value_counts().index
+    room = (_DIGIT_WIDTH * (len(str(labels.max())) + 0.5), _DIGIT_HEIGHT)
+    is_free = np.ones(len(points), bool)
+    for label in by_size if len(by_size) <= _MOST_NUMBERED else ():
+        middle, free = (
+            np.median(points[labels == label], axis=0),
+            points[is_free & (labels == label)],
+        )
+        if len(free):
+            x, y = free[abs(free - middle).sum(axis=1).argmin()]
+            is_free &= (abs(points - (x, y)) >= room).any(axis=1)
+            yield label, (x, y)
