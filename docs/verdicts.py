@@ -34,6 +34,14 @@ class Claim(NamedTuple):
     is_as_good: bool = False
 
 
+class MostWins(NamedTuple):
+    """That GPGC is best on more files than any of the paper's rivals, with this form of OPTICS."""
+
+    text: str
+    experiments: tuple[str, ...]
+    optics: str
+
+
 class Finding(NamedTuple):
     claim: str
     effect: str
@@ -46,8 +54,8 @@ def trees(count: int) -> list[str]:
     return [f"gpgc-aic(n_trees={count})"]
 
 
-BOTH = ("fitness", "ari")
-CLAIMS = [
+BOTH, ALL_BASELINES = ("fitness", "ari"), ("baselines", "wide_baselines")
+CLAIMS: list[Claim | MostWins] = [
     Claim("Seven trees beat a single deep one", "crossover", BOTH, AIC, ["gpgc-st"]),
     Claim("The same, on our 1,000-feature data", "wide", BOTH, AIC, ["gpgc-st"]),
     Claim("All-index beats the other crossovers", "crossover", BOTH, AIC, ["gpgc-ric", "gpgc-sic"]),
@@ -55,6 +63,9 @@ CLAIMS = [
     Claim("Seven trees beat one of the same depth", "trees", ("fitness",), trees(7), trees(1)),
     Claim("Seven trees beat three", "trees", ("fitness",), trees(7), trees(3)),
     Claim("Seven trees do as well as ten", "trees", ("fitness",), trees(7), trees(10), True),
+    MostWins("GPGC has the most wins", ("baselines",), "optics-elki"),
+    MostWins("The same, with our 1,000-feature data too", ALL_BASELINES, "optics-elki"),
+    MostWins("The same again, with scikit-learn's OPTICS", ALL_BASELINES, "optics"),
     Claim("GPGC beats MOCK, its nearest rival", "baselines", ("ari",), AIC, ["mock"]),
     Claim("In subspaces, seven trees beat one", "subspace", ("ari",), AIC, ["gpgc-st"]),
     Claim(
@@ -141,17 +152,13 @@ def findings(folder: str) -> Iterator[Finding]:
     runs = listed.merge(pd.read_parquet(f"{folder}/runs.parquet"))
     # The results gain one experiment at a time.
     finished = set(runs.experiment)
-    for claim in (claim for claim in CLAIMS if claim.experiment in finished):
-        for measure in claim.measures:
-            yield judged(claim, measure, runs[runs.experiment == claim.experiment])
-    for text, experiments, optics in (
-        ("GPGC has the most wins", ["baselines"], "optics-elki"),
-        ("The same, with our 1,000-feature data", ["baselines", "wide_baselines"], "optics-elki"),
-        ("The same, with scikit-learn's OPTICS", ["baselines", "wide_baselines"], "optics"),
-    ):
-        is_among = runs.experiment.isin(experiments) & runs.method.isin([*AIC, *RIVALS, optics])
-        if finished.issuperset(experiments):
-            yield most_wins(text, runs[is_among])
+    for claim in CLAIMS:
+        if isinstance(claim, MostWins):
+            is_among = runs.method.isin([*AIC, *RIVALS, claim.optics])
+            yield most_wins(claim.text, runs[is_among & runs.experiment.isin(claim.experiments)])
+        elif claim.experiment in finished:
+            for measure in claim.measures:
+                yield judged(claim, measure, runs[runs.experiment == claim.experiment])
 
 
 def table(folder: str) -> str:
