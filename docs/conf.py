@@ -12,6 +12,7 @@ include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "config/READ
 exclude_patterns = [".*", "build", "data", "logs", "results"]
 
 html_theme = "furo"
+html_static_path, html_css_files = ["site.css"], ["site.css"]
 html_show_copyright = html_copy_source = False
 myst_heading_anchors = 4
 default_role = "code"

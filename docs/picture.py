@@ -18,6 +18,6 @@ with TemporaryDirectory() as folder, chdir(folder):
     exec(re.findall(r"```python\n(.*?)```", (DOCS / "example.md").read_text("utf-8"), re.DOTALL)[0])
     described = ["--describe", "churned", "--describe", "children"]
     main(["fit", "customers.csv", "--out", "shop", *described, "--quiet"])
-    options = [*chromium_flags("profile", "1100,986"), "--hide-scrollbars"]
+    options = [*chromium_flags("profile", "1100,570"), "--hide-scrollbars"]
     options += ["--force-device-scale-factor=1.5", f"--screenshot={DOCS / 'images/report.png'}"]
     subprocess.run(["chromium", *options, "shop/report.html"], check=True, capture_output=True)

@@ -57,15 +57,15 @@ def trees(count: int) -> list[str]:
 BOTH, ALL_BASELINES = ("fitness", "ari"), ("baselines", "wide_baselines")
 CLAIMS: list[Claim | MostWins] = [
     Claim("Seven trees beat a single deep one", "crossover", BOTH, AIC, ["gpgc-st"]),
-    Claim("The same, on our 1,000-feature data", "wide", BOTH, AIC, ["gpgc-st"]),
+    Claim("On our wide files, seven trees beat one", "wide", BOTH, AIC, ["gpgc-st"]),
     Claim("All-index beats the other crossovers", "crossover", BOTH, AIC, ["gpgc-ric", "gpgc-sic"]),
-    Claim("The same, on our 1,000-feature data", "wide", BOTH, AIC, ["gpgc-ric", "gpgc-sic"]),
+    Claim("On our wide files, all-index beats them", "wide", BOTH, AIC, ["gpgc-ric", "gpgc-sic"]),
     Claim("Seven trees beat one of the same depth", "trees", ("fitness",), trees(7), trees(1)),
     Claim("Seven trees beat three", "trees", ("fitness",), trees(7), trees(3)),
     Claim("Seven trees do as well as ten", "trees", ("fitness",), trees(7), trees(10), True),
     MostWins("GPGC has the most wins", ("baselines",), "optics-elki"),
-    MostWins("The same, with our 1,000-feature data too", ALL_BASELINES, "optics-elki"),
-    MostWins("The same again, with scikit-learn's OPTICS", ALL_BASELINES, "optics"),
+    MostWins("It has the most wins with our wide files added", ALL_BASELINES, "optics-elki"),
+    MostWins("It still has with scikit-learn's OPTICS", ALL_BASELINES, "optics"),
     Claim("GPGC beats MOCK, its nearest rival", "baselines", ("ari",), AIC, ["mock"]),
     Claim("In subspaces, seven trees beat one", "subspace", ("ari",), AIC, ["gpgc-st"]),
     Claim(
@@ -142,7 +142,7 @@ def most_wins(text: str, runs: pd.DataFrame) -> Finding:
         wins += is_best / is_best.sum(axis=1, keepdims=True)
     leads = wins[:, 0] - wins[:, 1:].max(axis=1)
     low, high = np.quantile(leads[1:], [0.025, 0.975], method="inverted_cdf")
-    effect = f"{leads[0]:+g} wins ({low:+g} to {high:+g})"
+    effect = f"A lead of {leads[0]:g} ({low:g} to {high:g})"
     return Finding(text, effect, runs.dataset.nunique(), _fewest_seeds(runs), verdict(low, high, 1))
 
 

@@ -49,4 +49,4 @@ def test_a_method_that_lacks_a_file_is_not_judged():
 def test_a_lead_in_wins_must_outlast_other_seeds(spread, expected):
     runs = runs_of("ari", {"gpgc-aic": [0.6, 0.6, 0.5], "mock": [0.5, 0.5, 0.6]}, spread)
     found = most_wins("Most wins", runs)
-    assert found.effect.startswith("+1 wins") and found.verdict == expected
+    assert found.effect.startswith("A lead of 1 (") and found.verdict == expected
