@@ -119,10 +119,8 @@ def _number_places(
     room = (_DIGIT_WIDTH * (len(str(labels.max())) + 0.5), _DIGIT_HEIGHT)
     is_free = np.ones(len(points), bool)
     for label in by_size if len(by_size) <= _MOST_NUMBERED else ():
-        middle, free = (
-            np.median(points[labels == label], axis=0),
-            points[is_free & (labels == label)],
-        )
+        is_own = labels == label
+        middle, free = np.median(points[is_own], axis=0), points[is_own & is_free]
         if len(free):
             x, y = free[abs(free - middle).sum(axis=1).argmin()]
             is_free &= (abs(points - (x, y)) >= room).any(axis=1)
