@@ -7,9 +7,10 @@ experiment's table or figure. To add one, make an empty file of its name.
 """
 
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
+
+from PIL import Image
 
 from docs import verdicts
 from gpclust.cli.main import main
@@ -44,7 +45,8 @@ def record() -> None:
     for copy, table in copies(SHIPPED, "tables", "tables"):
         copy.write_text(as_page(table), "utf-8")
     for copy, figure in copies(SHIPPED, "images", "figures"):
-        shutil.copyfile(figure, copy)
+        # With a palette, a figure takes under half the room in the repository.
+        Image.open(figure).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(copy)
     PAGE.write_text(with_verdicts(PAGE.read_text("utf-8"), SHIPPED), "utf-8")
 
 
