@@ -69,9 +69,14 @@ def test_a_cluster_is_drawn_like_its_true_partner():
     assert maps.matched(np.full(9, -1), truth).tolist() == [-1] * 9
 
 
-def test_the_numbers_of_crowded_clusters_do_not_touch(tmp_path):
-    folder = tmp_path / "results/mine"
-    folder.mkdir(parents=True)
+@pytest.fixture
+def folder(tmp_path):
+    """Of a study whose data is at data/gone.parquet, two levels up."""
+    (tmp_path / "results/mine").mkdir(parents=True)
+    return tmp_path / "results/mine"
+
+
+def test_the_numbers_of_crowded_clusters_do_not_touch(tmp_path, folder):
     own = experiment(folder, {"a": {"kmeans": [0.3]}})
     X = np.random.default_rng(0).random((len(TRUTH), 2))  # so all clusters have about one middle
     write_data(tmp_path / "data/gone.parquet", X, TRUTH)
@@ -86,9 +91,7 @@ def test_the_numbers_of_crowded_clusters_do_not_touch(tmp_path):
         assert not one.get_window_extent().overlaps(other.get_window_extent())
 
 
-def test_maps_need_the_data_once(tmp_path):
-    folder = tmp_path / "results/mine"
-    folder.mkdir(parents=True)
+def test_maps_need_the_data_once(tmp_path, folder):
     own = experiment(folder, {"a": {"gpgc-st": [0.9], "kmeans": [0.3]}})
     write_points(own)
     assert "need the feature values" in maps.draw(own).texts[0].get_text()

@@ -22,7 +22,7 @@ CAPTION = (
     "t-SNE maps of up to 1,500 rows, with the clusters of each method's middle run: on all "
     "features, then on just those that its formulas read. One or two features are shown as they "
     "are. A cluster takes the number, shape and colour of the true one that it matches best; "
-    "grey is noise."
+    "grey is noise. A number is left out where there is no room for it."
 )
 _TITLE_INCHES = 1.45
 _MOST_NUMBERED = 50  # In a dense cluster the shapes merge, and in grey only a number tells.
