@@ -16,7 +16,7 @@ from gpclust.analysis.outputs import DEFAULT_OUTPUTS, TABLES
 from gpclust.analysis.results import read_results
 from gpclust.analysis.sections import Cell, Column, Section, TextColumn
 from gpclust.cli.main import main
-from tests.analysis.studies import ARTICLE, experiment, join, made, typeset, write_study
+from tests.analysis.studies import ARTICLE, change, experiment, join, made, typeset, write_study
 from tests.study.project import REPOSITORY
 
 # Of LaTeX's article class, in inches.
@@ -144,6 +144,19 @@ def test_figures_fit_and_their_text_is_legible(tmp_path, methods, n_datasets, wi
         page = figure.bbox.padded(1)
         assert [t for t, b in boxes.items() if page.count_contains(b.corners()) < 4] == [], kind
         assert [(a, b) for a, b in combinations(boxes, 2) if boxes[a].overlaps(boxes[b])] == []
+
+
+@pytest.mark.parametrize("n_datasets", [6, 9])
+def test_panels_that_each_name_their_objective_have_room_for_it(tmp_path, n_datasets):
+    write_study(tmp_path, {f"d{i}": {"gpkm-a": [0.5], "gpkm-b": [0.5]} for i in range(n_datasets)})
+    change(tmp_path, "runs", parameters=['{"objective": "connectedness"}', "{}"] * n_datasets)
+    change(tmp_path, "generations", generation=lambda rows: rows["generation"] * 11)
+    figure = drawn("fitness_by_generation", read_results(tmp_path).experiment("main"))
+    assert len(figure.axes) == 2 * n_datasets
+    assert figure.axes[0].get_ylabel().split() == ["Objective:", "connectedness"]
+    for axes in figure.axes:
+        boxes = [number.get_window_extent().padded(1) for number in axes.get_xticklabels()]
+        assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 @pytest.mark.slow

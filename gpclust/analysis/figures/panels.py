@@ -16,7 +16,7 @@ MOST_PANELS = 60
 _MOST_IN_LEGEND = 24
 # In inches. The tallest figure leaves room for a caption on a page of LaTeX's article class.
 _TALLEST, _AXIS, _HANDLE, _LOWEST_PANEL = 7.0, 0.3, 0.38, 0.6
-_SHORT_TITLE = 1.0
+_SHORT_TITLE, _WITH_OWN_YLABEL = 1.0, 1.5
 
 
 class Panel(NamedTuple):
@@ -69,9 +69,11 @@ def panel_figure(
         for width, n in grids
         if ceil(len(panels) / n) * min(0.75 * width / n, 2.4) <= _TALLEST - 1
     ] or grids[-1:]
-    # Of those, the first in which no short title is broken.
+    # Of those, the first with room for a short title and a panel's own label, or else the widest.
     needed = _AXIS + min(max(inches(panel.title) for panel in panels), _SHORT_TITLE)
-    width, n_columns = next(((w, n) for w, n in grids if w / n >= needed), grids[0])
+    if len({panel.ylabel for panel in panels}) > 1:
+        needed = max(needed, _WITH_OWN_YLABEL)
+    width, n_columns = max(grids, key=lambda grid: min(grid[0] / grid[1], needed))
     n_rows = ceil(len(panels) / n_columns)
     figure = Figure(figsize=(width, 0.001))
     add_legend(figure, series, title)
