@@ -25,7 +25,7 @@ def copies(results: Path, own: str, theirs: str) -> Iterator[tuple[Path, Path]]:
     for copy in sorted((DOCS / own).iterdir()):
         experiment, _, name = copy.name.partition("-")
         folder = results / theirs / ("" if experiment == "replication" else experiment)
-        if name and folder.is_dir():
+        if name:
             yield copy, folder / name
 
 

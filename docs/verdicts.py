@@ -150,13 +150,11 @@ def findings(folder: str) -> Iterator[Finding]:
     listed = pd.read_parquet(f"{folder}/experiments.parquet")
     listed = listed[["experiment", "dataset", "method", "seed"]]
     runs = listed.merge(pd.read_parquet(f"{folder}/runs.parquet"))
-    # The results gain one experiment at a time.
-    finished = set(runs.experiment)
     for claim in CLAIMS:
         if isinstance(claim, MostWins):
             is_among = runs.method.isin([*AIC, *RIVALS, claim.optics])
             yield most_wins(claim.text, runs[is_among & runs.experiment.isin(claim.experiments)])
-        elif claim.experiment in finished:
+        else:
             for measure in claim.measures:
                 yield judged(claim, measure, runs[runs.experiment == claim.experiment])
 
