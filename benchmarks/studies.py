@@ -1,6 +1,6 @@
 """What Snakemake and Dask add to a study, and how well its cost is foretold, on two cores.
 
-python -m benchmarks.studies [many_tables] [overhead] [dry_run] [cost_model]
+python -m benchmarks.studies [many_tables] [overhead] [dry_run] [cost_model] [shipped_costs]
 """
 
 import json
@@ -23,6 +23,7 @@ from gpclust.datasets.generation import generate
 from gpclust.geometry.tables import NeighborTables, build_tables
 from gpclust.methods.registry import METHODS
 from gpclust.study.planning import costs
+from gpclust.study.results.recorded_methods import method_of
 from gpclust.study.running.scoring import score
 from gpclust.tables.scaling import scale_features
 
@@ -93,6 +94,22 @@ def cost_model() -> None:
         print()
 
 
+def shipped_costs() -> None:
+    """The median time of each method on each file of the shipped results, over the model's."""
+    folder = ROOT / "results" / "replication"
+    datasets = pd.read_parquet(folder / "datasets.parquet").set_index("dataset")
+    ratios = {}
+    for (name, dataset), runs in pd.read_parquet(folder / "runs.parquet").groupby(
+        ["method", "dataset"]
+    ):
+        size = costs.Size(*datasets.loc[dataset, list(costs.Size._fields)])
+        expected = costs.fit_seconds(method_of(runs.iloc[0].to_dict(), 0), size)
+        ratios[f"{name} on {dataset}"] = runs["seconds"].median() / expected
+    low, high = np.quantile(list(ratios.values()), [0.05, 0.95])
+    print(f"Nine in ten of {len(ratios)} took {low:.2f} to {high:.2f} times the estimate")
+    print(pd.Series(ratios).nlargest(3).round(2).to_string())
+
+
 def _time_snakemake(
     folder: str, config: dict, *flags: str, cores: int = N_CORES
 ) -> tuple[float, str]:
@@ -151,4 +168,4 @@ def _bare_run(data: Prepared, method: str, seed: int, search: dict) -> tuple[flo
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, many_tables, overhead, dry_run, cost_model)
+    run_parts(__doc__, many_tables, overhead, dry_run, cost_model, shipped_costs)

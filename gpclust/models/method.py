@@ -40,6 +40,8 @@ class Cost(NamedTuple):
     max_depth: int = 5
     least_share: float = 1.0  # of `seconds`, that is left when its programs are far smaller
     start_seconds: float = 0.0  # in addition, whatever the size of the data
+    # Another method's settings that lengthen a fit in proportion, and their values at `seconds`.
+    grows_with: Mapping[str, int] = {}
     unfarmed_share: float = 0.02  # of a fit, that comes before and after its generations
 
 

@@ -128,7 +128,9 @@ def run_megabytes(method: Method, size: Size) -> float:
 def fit_seconds(method: Method, size: Size) -> float:
     cost = fit_cost(method)
     if not method.evolves:
-        return cost.start_seconds + seconds(cost, size)
+        # Each lengthens one part of the fit, so they add up, and lowering one saves little.
+        more = [_setting(method, name) / usual - 1 for name, usual in cost.grows_with.items()]
+        return (cost.start_seconds + seconds(cost, size)) * (1 + sum(max(m, 0) for m in more))
     n_trees, depth = _program_shape(method)
     programs = n_trees * tree_nodes(depth) / (cost.n_trees * tree_nodes(cost.max_depth))
     fit = cost.start_seconds + seconds(cost, size) * max(programs, cost.least_share)

@@ -70,6 +70,34 @@ def test_a_budget_is_costed_as_the_generations_that_it_pays_for(settings, genera
     assert seconds(search="random") > 2 * seconds()
 
 
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [
+        ("mock", "max_clusters"),
+        ("mock", "generations"),
+        ("mock", "n_controls"),
+        ("proclus", "max_no_improvement"),
+        ("doc", "max_trials"),
+    ],
+)
+def test_a_baseline_that_is_set_to_work_longer_is_given_more_time(name, setting):
+    def times_as_long(value):
+        method = METHODS[name].with_parameters({setting: value})
+        return costs.fit_seconds(method, LARGE) / costs.fit_seconds(METHODS[name], LARGE)
+
+    default = getattr(METHODS[name].build(0, 2), setting)
+    values = [default, 3 * default, 1, None, "many"]
+    assert [times_as_long(value) for value in values] == pytest.approx([1, 3, 1, 1, 1])
+
+
+def test_mocks_budget_is_costed_as_the_generations_that_it_pays_for():
+    by_budget, by_generations = (
+        costs.fit_seconds(METHODS["mock"].with_parameters(settings), LARGE)
+        for settings in ({"generations": None, "max_evaluations": 40_000}, {"generations": 4000})
+    )
+    assert by_budget == by_generations > costs.fit_seconds(METHODS["mock"], LARGE)
+
+
 def test_an_evolved_number_of_trees_is_costed_as_the_most_that_it_can_be():
     def seconds(**parameters):
         return costs.fit_seconds(METHODS["gpkm-mt-conn"].with_parameters(parameters), LARGE)
