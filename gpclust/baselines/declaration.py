@@ -20,28 +20,22 @@ MCL_TRAITS = _compiled(
     details=("radius",),
 )
 MOCK_TRAITS = Traits(
-    Cost(
-        6.5,
-        rows=1.15,
-        features=0.15,
-        bytes_a_row=2e4,
-        start_seconds=1.3,
-        grows_with={
-            "max_clusters": 50,
-            "generations": 1000,
-            "max_evaluations": 10_000,
-            "n_controls": 3,
-        },
-    ),
+    Cost(6.5, rows=1.15, features=0.15, bytes_a_row=2e4, start_seconds=1.3),
     warm_up={"max_clusters": 2, "generations": 1},
+    cost_grows_with={
+        "max_clusters": 50,
+        "generations": 1000,
+        "max_evaluations": 10_000,
+        "n_controls": 3,
+    },
 )
 PROCLUS_TRAITS = _subspace(
-    Cost(
-        0.11, features=0.8, clusters=1.4, start_seconds=0.025, grows_with={"max_no_improvement": 50}
-    )
+    Cost(0.11, features=0.8, clusters=1.4, start_seconds=0.025),
+    cost_grows_with={"max_no_improvement": 50},
 )
 DOC_TRAITS = _subspace(
-    Cost(2.1, features=0.6, clusters=-0.3, start_seconds=0.22, grows_with={"max_trials": 10_000})
+    Cost(2.1, features=0.6, clusters=-0.3, start_seconds=0.22),
+    cost_grows_with={"max_trials": 10_000},
 )
 
 _given_k = partial(Method, k_parameter="n_clusters")

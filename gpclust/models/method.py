@@ -40,8 +40,6 @@ class Cost(NamedTuple):
     max_depth: int = 5
     least_share: float = 1.0  # of `seconds`, that is left when its programs are far smaller
     start_seconds: float = 0.0  # in addition, whatever the size of the data
-    # Another method's settings that lengthen a fit in proportion, and their values at `seconds`.
-    grows_with: Mapping[str, int] = {}
     unfarmed_share: float = 0.02  # of a fit, that comes before and after its generations
 
 
@@ -55,6 +53,8 @@ class Traits:
     warm_up: Mapping[str, Any] | None = None  # makes a fit trivial, to load the kernels
     # The fields of `cost` that differ when a parameter has a certain value.
     cost_changes: tuple[tuple[str, str, Mapping[str, Any]], ...] = ()
+    # Unless it `evolves`: the settings that lengthen a fit in proportion, as they are for `cost`.
+    cost_grows_with: Mapping[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -128,9 +128,7 @@ def run_megabytes(method: Method, size: Size) -> float:
 def fit_seconds(method: Method, size: Size) -> float:
     cost = fit_cost(method)
     if not method.evolves:
-        # Each lengthens one part of the fit, so they add up, and lowering one saves little.
-        more = [_setting(method, name) / usual - 1 for name, usual in cost.grows_with.items()]
-        return (cost.start_seconds + seconds(cost, size)) * (1 + sum(max(m, 0) for m in more))
+        return (cost.start_seconds + seconds(cost, size)) * _lengthening(method)
     n_trees, depth = _program_shape(method)
     programs = n_trees * tree_nodes(depth) / (cost.n_trees * tree_nodes(cost.max_depth))
     fit = cost.start_seconds + seconds(cost, size) * max(programs, cost.least_share)
@@ -202,6 +200,12 @@ def minutes_to_ask(expected_seconds: float, attempt: int) -> int:
 def megabytes_to_ask(expected: float, attempt: int) -> int:
     """Includes the Snakemake process that starts a cluster job."""
     return math.ceil((PROCESS_MB + expected) / 100) * 100 * RETRY_FACTOR ** (attempt - 1)
+
+
+def _lengthening(method: Method) -> float:
+    """Each setting lengthens one part of a fit, so they add up, and lowering one saves little."""
+    usual = method.traits.cost_grows_with if method.traits else {}
+    return 1 + sum(max(_setting(method, name) / value - 1, 0) for name, value in usual.items())
 
 
 def _program_shape(method: Method) -> tuple[int, int]:
